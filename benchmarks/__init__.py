@@ -1,0 +1,1 @@
+"""Run all with `python -m benchmarks`, or one with `python -m benchmarks.linear`."""

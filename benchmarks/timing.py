@@ -1,0 +1,73 @@
+"""What every benchmark shares: timing, and one line of output per comparison.
+
+A benchmark is a module with a generator `comparisons(options)`; `options.seed` seeds its inputs
+and `options.data` is the folder of public data, if one was given.
+"""
+
+import argparse
+import secrets
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Comparison(NamedTuple):
+    """Seconds for setbayes and for a peer or a baseline, on the same input in the same run."""
+
+    task: str
+    ours: float
+    peer: str
+    theirs: float
+    wanted: float | None = None  # the least ratio aimed for
+    agree: bool | None = None  # None where the baseline gives no answer to compare
+    note: str = ""
+
+    @property
+    def ratio(self):
+        return self.theirs / self.ours
+
+    @property
+    def falls_short(self):
+        return self.agree is False or self.ratio < (self.wanted or 0)
+
+    def __str__(self):
+        wanted = f" (aim {self.wanted:.3g})" if self.wanted else ""
+        answers = {True: "agree", False: "DIFFER", None: ""}[self.agree]
+        cells = [self.task, f"{self.ours:.3g} s", self.peer, f"{self.theirs:.3g} s"]
+        cells += [f"{self.ratio:.3g}{wanted}", answers, self.note]
+        return f"| {' | '.join(cells)} |" + " SHORT" * self.falls_short
+
+
+def timed(work, repeats=1):
+    """The median seconds that `work()` takes, and its last result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        seconds.append(time.perf_counter() - start)
+    return statistics.median(seconds), result
+
+
+def command(*arguments, text=None):
+    """Run setbayes in a new process, with `text` on standard input, and return its output."""
+    line = [sys.executable, "-m", "setbayes", *map(str, arguments)]
+    return subprocess.run(line, input=text, capture_output=True, text=True).stdout
+
+
+def main(*benchmarks):
+    parser = argparse.ArgumentParser(description="Time setbayes beside its peers.")
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6))
+    parser.add_argument("--data", type=Path, help="the folder that holds crepo/, lcn/ and bif/")
+    options = parser.parse_args()
+    print(f"seed {options.seed}\n")
+    print("| task | setbayes | peer or baseline | its time | ratio | answers | note |")
+    print("|---" * 7 + "|")
+    short = False
+    for comparisons in benchmarks:
+        for comparison in comparisons(options):
+            print(comparison, flush=True)
+            short |= comparison.falls_short
+    sys.exit(short)

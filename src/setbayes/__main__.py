@@ -1,0 +1,4 @@
+from setbayes.cli.main import main
+
+if __name__ == "__main__":
+    main()

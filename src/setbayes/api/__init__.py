@@ -1,0 +1,1 @@
+"""The public functions: where users' text and arrays become model objects."""

@@ -1,0 +1,3 @@
+"""Knowledge as text of the language."""
+
+__all__: list[str] = []

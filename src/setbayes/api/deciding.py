@@ -1,0 +1,3 @@
+"""Decisions, audits and pools."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Repair, batches and pictures."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""The model as tables: factors, rows and junction trees."""

@@ -1,0 +1,1 @@
+"""The algorithms that optimise over one kind of knowledge."""

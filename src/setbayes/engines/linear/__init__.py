@@ -1,0 +1,1 @@
+"""Linear knowledge: exact linear programs that never list the worlds."""

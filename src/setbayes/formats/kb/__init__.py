@@ -1,0 +1,1 @@
+"""The .kb language: text to tokens, tokens to syntax, syntax to the model."""

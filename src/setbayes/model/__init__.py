@@ -1,0 +1,1 @@
+"""What the user said: immutable and exact, with no numerics."""

@@ -1,0 +1,126 @@
+"""The range of a question over a set."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+from setbayes import clock
+from setbayes.engines.distributions import Number, size_of
+from setbayes.engines.outcomes import Optimum
+from setbayes.errors import UndefinedError
+from setbayes.model import expressions as ex
+from setbayes.model.expressions import Expr, Variable
+from setbayes.model.knowledge import Question, Range
+from setbayes.model.wording import lines_of, show
+from setbayes.results.answers import Answer, Reason, Status
+from setbayes.sets.base import CredalSet
+
+_SHOWN_WORLDS = 4096  # a member is shown on as many variables as have this many worlds
+
+
+def bounds(credal: CredalSet, questions: Sequence[Question], explain: bool = False) -> list[Answer]:
+    """For a consistent set. All ends share the time, and open ones get what is left over."""
+    goals = [goal for q in questions for goal in (ex.negative(q.subject), q.subject)]
+    ends: dict[int, Optimum] = {}
+    waiting = list(range(len(goals)))
+    for _ in range(2):
+        for turn, index in enumerate(waiting):
+            clock.progress(
+                f"the {['lower', 'upper'][index % 2]} bound of {questions[index // 2].text}"
+            )
+            with clock.limit(clock.remaining() / (len(waiting) - turn)):
+                found = credal.maximise(goals[index])
+            if found is None:
+                raise _undefined(questions[index // 2])
+            ends[index] = found.joined(ends[index]) if index in ends else found
+        waiting = [i for i in waiting if not _is_closed(ends[i], goals[i], ends[i ^ 1])]
+        if clock.remaining() < 1:
+            break
+    return [
+        _answer(credal, question, ends[2 * index], ends[2 * index + 1], explain)
+        for index, question in enumerate(questions)
+    ]
+
+
+def _undefined(question: Question) -> UndefinedError:
+    conditions = [term.given for term in ex.terms_of(question.subject) if term.given != ex.TRUE]
+    causes = [f"gives probability 0 to {' or to '.join(map(show, conditions))}"] * bool(conditions)
+    if any(isinstance(node, ex.Quotient) for node in ex.nodes(question.subject, ex.is_term)):
+        causes.append("makes a divisor 0")
+    cause = " or ".join(causes) or "rules out the evidence"
+    return UndefinedError(
+        f"{question.text} is undefined: every member {cause}; "
+        "ask given something possible, or loosen the statements that rule it out"
+    )
+
+
+def _is_closed(end: Optimum, goal: Expr, other_end: Optimum) -> bool:
+    """The gap is judged by the largest value that a term of the question is known to take."""
+    if end.is_closed(0):
+        return True
+    terms = ex.terms_of(goal)
+    members = [optimum.member for optimum in (end, other_end) if optimum.member]
+    with clock.grace():
+        return end.is_closed(size_of(*(m.value(t) for m in members for t in terms)))
+
+
+def _answer(
+    credal: CredalSet, question: Question, low: Optimum, high: Optimum, explain: bool
+) -> Answer:
+    """`low` is the supremum of the negated question."""
+    status: Status = "open"
+    errors = [end.error for end in (low, high) if end.error is not None]
+    if low.exact and high.exact:
+        status = "exact"
+    elif _is_closed(low, question.subject, high) and _is_closed(high, question.subject, low):
+        status = "estimate" if errors else "tight"
+    with clock.grace():
+        reasons = [_reason(credal, question.subject, end) for end in (low, high) if explain]
+    return Answer(
+        question.text,
+        _float(-low.limit),
+        _float(high.limit),
+        (
+            None if low.reached is None else _float(-low.reached),
+            None if high.reached is None else _float(high.reached),
+        ),
+        status,
+        (low.member, high.member),
+        (-Fraction(low.limit), Fraction(high.limit))
+        if status == "exact" and _finite(low, high)
+        else None,
+        credal.pieces(question.subject),
+        max(errors, default=None),
+        (reasons[0], reasons[1]) if reasons else None,
+    )
+
+
+def _finite(*ends: Optimum) -> bool:
+    return all(size_of(end.limit) != float("inf") for end in ends)
+
+
+def _float(number: Number) -> float:
+    if size_of(number) > 1e308:
+        return float("inf") if number > 0 else float("-inf")
+    return float(number) + 0.0  # not -0.0
+
+
+def _reason(credal: CredalSet, subject: Expr, end: Optimum) -> Reason:
+    lines = sorted((line for s in end.forcing for line in lines_of(s)), key=lambda line: line.order)
+    near = [*ex.variables_of(subject)]
+    for statement in end.forcing:
+        near += (
+            ex.variables_of(statement.claim.subject) if isinstance(statement.claim, Range) else ()
+        )
+    whole = credal.knowledge.worlds <= _SHOWN_WORLDS
+    chosen = set(credal.variables if whole else _few(near))
+    shown = [variable for variable in credal.variables if variable in chosen]
+    return Reason(tuple(lines), end.member.worlds(shown) if end.member else [], whole, end.method)
+
+
+def _few(variables: Iterable[Variable]) -> Iterable[Variable]:
+    worlds = 1
+    for variable in dict.fromkeys(variables):
+        worlds *= len(variable.values)
+        if worlds > _SHOWN_WORLDS // 16:
+            return
+        yield variable

@@ -1,0 +1,1 @@
+"""What questions return: records that print as text, HTML or JSON."""

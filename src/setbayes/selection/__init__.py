@@ -1,0 +1,1 @@
+"""Rules that pick a best guess: a set in, a set out."""

@@ -1,0 +1,1 @@
+"""Sets of distributions, all behind the seam in `base`."""

@@ -1,0 +1,57 @@
+"""The seam between sets and questions. Every question is written once, against this."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+
+from setbayes.engines.outcomes import Optimum, Verdict
+from setbayes.model.expressions import Expr, Variable
+from setbayes.model.knowledge import Knowledge, Statement
+
+
+class CredalSet(ABC):
+    """An immutable set of distributions over the worlds of `knowledge.variables`.
+
+    `knowledge` supplies the names, acts and questions. For a set made from another, such as a
+    selection, its statements are those of the original.
+    """
+
+    knowledge: Knowledge
+    kind: str  # in a few words, for people
+    empty: str | None = None  # for a selection that picks nothing, the reason
+
+    @abstractmethod
+    def verdict(self) -> Verdict:
+        """Whether the set has a member. Raises OutOfTimeError if time runs out first."""
+
+    @abstractmethod
+    def maximise(self, question: Expr) -> Optimum | None:
+        """The supremum of a term, or of arithmetic on terms, over the members that define it.
+
+        None if no member does. When time runs out the optimum comes back with its gap open.
+        """
+
+    @abstractmethod
+    def restrict(self, statements: Sequence[Statement]) -> CredalSet:
+        """The members that also satisfy these linear statements."""
+
+    def parts(self) -> Iterator[CredalSet]:
+        """Sets without alternatives, none of them empty, whose union this is."""
+        yield self
+
+    def pieces(self, question: Expr) -> list[tuple[float, float]] | None:
+        """For a set with alternatives: the question's ranges over them, merged and sorted."""
+        return None
+
+    def stating(self, statements: Sequence[Statement]) -> CredalSet | None:
+        """The set of some of its statements, if it can be had from the work already done."""
+        return None
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return self.knowledge.variables
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.variables)} variables, {len(self.knowledge.statements)} statements"
+        return f"<{self.kind}: {counts}>"
