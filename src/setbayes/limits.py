@@ -7,3 +7,4 @@ VALUES = 100_000  # of one variable
 DIGITS = 1_000  # of one number
 EXPONENT = 300  # of ten, either way
 TABLE_CELLS = 2**22  # of the table of one formula, and of all cliques of a junction tree
+FACES = 20_000  # of a set that is given by corners or by masses

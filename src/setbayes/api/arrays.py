@@ -1,6 +1,7 @@
 """Making sets from arrays."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -8,15 +9,18 @@ import numpy as np
 
 from setbayes.api.arguments import as_table
 from setbayes.api.symbols import variable
+from setbayes.compile.space import Space
+from setbayes.engines.distributions import Listed
 from setbayes.errors import InputError, Place
-from setbayes.model.expressions import term, world_formula
-from setbayes.model.knowledge import Knowledge, Line, Range, Statement
+from setbayes.model.expressions import TRUE, term, world_formula
+from setbayes.model.knowledge import InHull, Knowledge, Line, Range, Statement
 from setbayes.model.numbers import exact, show_number
 from setbayes.model.wording import show_claim
 from setbayes.sets.base import CredalSet
 from setbayes.sets.choose import set_of
+from setbayes.sets.points import Points
 
-__all__ = ["from_arrays"]
+__all__ = ["from_arrays", "from_distributions"]
 
 Values = Mapping[str, Any]
 
@@ -43,6 +47,32 @@ def from_arrays(
     known = _vocabulary(variables, widths[0] if widths else 0)
     statements = [statement for system in systems for statement in _rows(known, *system)]
     return set_of(known.stating([*statements, *_bounds(known, bounds)]))
+
+
+def from_distributions(rows: Any, *, variables: Values | None = None) -> CredalSet:
+    """The finite set of these distributions, one per row; for their mixtures, see `hull`.
+
+    Row i counts as an expert named i. A row whose sum misses 1 only by floating-point error is
+    rescaled. `variables` is as in `from_arrays`.
+    """
+    matrix = _matrix(rows)
+    known = _vocabulary(variables, matrix.shape[1] if len(matrix) else 0)
+    space, members, statements = Space(known.variables), [], []
+    for index, row in enumerate(matrix):
+        masses = as_table(row, known, f"row {index}").entries
+        total = Fraction(sum(masses))
+        if min(masses) < 0 or abs(total - 1) > 1e-6:
+            raise InputError(
+                f"row {index} is no distribution: its least entry is {float(min(masses))} and its "
+                f"sum {float(total)}; give numbers of 0 or more that sum to 1"
+            )
+        corner = tuple(mass / total for mass in masses)
+        members.append(Listed.from_array(space, np.array(corner, object)))
+        statements.append(Statement(InHull(known.variables, TRUE, (corner,)), expert=str(index)))
+    if not members:
+        raise InputError("there are no rows; give at least one distribution")
+    known = replace(known.stating(statements), experts=tuple(map(str, range(len(members)))))
+    return Points(known, members, f"a set of {len(members)} distributions")
 
 
 def _vocabulary(variables: Values | None, worlds: int) -> Knowledge:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+from setbayes.compile.faces import ranges_of
 from setbayes.compile.factors import Factor, Gamble, gathered
 from setbayes.compile.space import Space
 from setbayes.model.expressions import TRUE, Term
-from setbayes.model.knowledge import AllOf, Claim, Range, Statement
+from setbayes.model.knowledge import Range, Statement
 from setbayes.model.linearity import as_term
 
 
@@ -39,17 +40,7 @@ class Row:
 
 
 def rows_of(statement: Statement, space: Space) -> list[Row]:
-    return [row for claim in _ranges(statement.claim) for row in _rows(claim, statement, space)]
-
-
-def _ranges(claim: Claim) -> Iterator[Range]:
-    if isinstance(claim, AllOf):
-        for part in claim.claims:
-            yield from _ranges(part)
-    elif isinstance(claim, Range):
-        yield claim
-    else:
-        raise TypeError(f"{claim} is not linear")
+    return [row for claim in ranges_of(statement.claim) for row in _rows(claim, statement, space)]
 
 
 def _rows(claim: Range, statement: Statement, space: Space) -> Iterator[Row]:

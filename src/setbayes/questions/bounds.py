@@ -6,7 +6,7 @@ from fractions import Fraction
 from setbayes import clock
 from setbayes.engines.distributions import Number, size_of
 from setbayes.engines.outcomes import Optimum
-from setbayes.errors import UndefinedError
+from setbayes.errors import OutOfTimeError, UndefinedError
 from setbayes.model import expressions as ex
 from setbayes.model.expressions import Expr, Variable
 from setbayes.model.knowledge import Question, Range
@@ -88,10 +88,18 @@ def _answer(
         (-Fraction(low.limit), Fraction(high.limit))
         if status == "exact" and _finite(low, high)
         else None,
-        credal.pieces(question.subject),
+        _pieces(credal, question.subject),
         max(errors, default=None),
         (reasons[0], reasons[1]) if reasons else None,
     )
+
+
+def _pieces(credal: CredalSet, subject: Expr) -> list[tuple[float, float]] | None:
+    try:
+        pieces = credal.pieces(subject)
+    except OutOfTimeError:
+        return None
+    return [(_float(low), _float(high)) for low, high in pieces] if pieces else None
 
 
 def _finite(*ends: Optimum) -> bool:

@@ -12,7 +12,17 @@ from setbayes.model.expressions import Value
 from setbayes.model.knowledge import Line
 from setbayes.model.numbers import show_fraction
 from setbayes.model.wording import show_value
-from setbayes.results.report import Block, Json, Result, Table, digits, line_json, line_labels, span
+from setbayes.results.report import (
+    Block,
+    Json,
+    Result,
+    Table,
+    digits,
+    finite,
+    line_json,
+    line_labels,
+    span,
+)
 
 Status = Literal["exact", "tight", "open", "estimate"]
 _SHOWN_WORLDS = 32
@@ -58,11 +68,6 @@ def _plain(value: Value) -> bool | str | int | float:
     return float(value) if isinstance(value, Fraction) else value
 
 
-def _finite(number: float | None) -> float | None:
-    """JSON has no infinity, so an end without a limit is null."""
-    return number if number is not None and math.isfinite(number) else None
-
-
 @dataclass(frozen=True, repr=False)
 class Answer(Result):
     """No member lies outside [lower, upper], and the `witnesses` attain `reached`."""
@@ -86,11 +91,11 @@ class Answer(Result):
 
     def to_json(self) -> Json:
         found: Json = {"question": self.question, **self._ends()}
-        found |= {"reached": list(self.reached), "status": self.status}
+        found |= {"reached": list(map(finite, self.reached)), "status": self.status}
         if self.fractions:
             found["fractions"] = list(map(show_fraction, self.fractions))
         if self.pieces is not None:
-            found["pieces"] = [list(map(_finite, piece)) for piece in self.pieces]
+            found["pieces"] = [list(map(finite, piece)) for piece in self.pieces]
         if self.error is not None:
             found["error"] = self.error
         if self.selected:
@@ -108,7 +113,7 @@ class Answer(Result):
         return found
 
     def _ends(self) -> Json:
-        return {"lower": _finite(self.lower), "upper": _finite(self.upper)}
+        return {"lower": finite(self.lower), "upper": finite(self.upper)}
 
     def brief(self) -> str:
         """As one cell of a table. An estimate gets only the digits that it has earned."""

@@ -7,7 +7,7 @@ from setbayes.errors import SetbayesError
 from setbayes.model.knowledge import Line
 from setbayes.results.answers import impossible_note
 from setbayes.results.book import Book
-from setbayes.results.report import Block, Json, Result, Table, line_json, line_labels, span
+from setbayes.results.report import Block, Json, Result, Table, finite, line_json, line_labels, span
 
 
 class Culprit(NamedTuple):
@@ -43,7 +43,8 @@ class Consistency(Result):
 
     def to_json(self) -> Json:
         conflict = [
-            line_json(culprit.origin) | {"could_be": culprit.could_be and list(culprit.could_be)}
+            line_json(culprit.origin)
+            | {"could_be": culprit.could_be and [*map(finite, culprit.could_be)]}
             for culprit in self.conflict
         ]
         found = {"consistent": self.consistent, "impossible": list(self.impossible)}

@@ -5,6 +5,7 @@ Nothing here reads markup, so users' text is always shown as it is.
 
 import html
 import io
+import math
 import re
 import shutil
 from abc import ABC, abstractmethod
@@ -98,6 +99,11 @@ def span(low: float | Fraction, high: float | Fraction) -> str:
     """`[low, high]` with enough digits to tell the ends apart, or one number if they are equal."""
     count = next((n for n in (6, 9, 12) if digits(low, n) != digits(high, n)), None)
     return f"[{digits(low, count)}, {digits(high, count)}]" if count else digits(low)
+
+
+def finite(number: float | None) -> float | None:
+    """JSON has no infinity, so an end without a limit is null."""
+    return number if number is not None and math.isfinite(number) else None
 
 
 def line_json(line: Line) -> Json:

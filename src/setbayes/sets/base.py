@@ -3,11 +3,24 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from setbayes.engines.distributions import Number
 from setbayes.engines.outcomes import Optimum, Verdict
 from setbayes.model.expressions import Expr, Variable
 from setbayes.model.knowledge import Knowledge, Statement
+
+Piece = tuple[Number, Number]
+
+
+def merged(pieces: Iterable[Piece]) -> list[Piece]:
+    """Sorted, with those that overlap or touch made one."""
+    found: list[Piece] = []
+    for low, high in sorted(pieces):
+        if found and low <= found[-1][1]:
+            low, high = found[-1][0], max(found.pop()[1], high)
+        found.append((low, high))
+    return found
 
 
 class CredalSet(ABC):
@@ -40,12 +53,15 @@ class CredalSet(ABC):
         """Sets without alternatives, none of them empty, whose union this is."""
         yield self
 
-    def pieces(self, question: Expr) -> list[tuple[float, float]] | None:
-        """For a set with alternatives: the question's ranges over them, merged and sorted."""
+    def pieces(self, question: Expr) -> list[Piece] | None:
+        """For a set with alternatives: the question's ranges over them, merged and sorted.
+
+        Raises OutOfTimeError if time runs out first.
+        """
         return None
 
     def stating(self, statements: Sequence[Statement]) -> CredalSet | None:
-        """The set of some of its statements, if it can be had from the work already done."""
+        """The set of other statements instead, if the work done so far helps to make it."""
         return None
 
     @property

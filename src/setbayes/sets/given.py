@@ -11,7 +11,7 @@ from setbayes.engines.outcomes import Optimum, Verdict
 from setbayes.model.expressions import Expr, conditioned, term
 from setbayes.model.knowledge import AllOf, Claim, Range, Statement
 from setbayes.model.wording import show
-from setbayes.sets.base import CredalSet
+from setbayes.sets.base import CredalSet, Piece
 
 
 class Given(CredalSet):
@@ -39,7 +39,7 @@ class Given(CredalSet):
             best, member=best.member and Conditioned(best.member, self.evidence)
         )
 
-    def pieces(self, question: Expr) -> list[tuple[float, float]] | None:
+    def pieces(self, question: Expr) -> list[Piece] | None:
         return self.before.pieces(conditioned(question, self.evidence))
 
     def restrict(self, statements: Sequence[Statement]) -> Given:

@@ -10,7 +10,7 @@ from setbayes.engines.membership import satisfies
 from setbayes.engines.outcomes import Optimum, Verdict
 from setbayes.model.expressions import Expr
 from setbayes.model.knowledge import Knowledge, Statement
-from setbayes.sets.base import CredalSet
+from setbayes.sets.base import CredalSet, Piece, merged
 
 
 class Points(CredalSet):
@@ -29,6 +29,10 @@ class Points(CredalSet):
         value, member = max(valued, key=lambda pair: pair[0])
         exact = all(isinstance(value, Fraction) for value, _ in valued)
         return Optimum(value, value, member, exact, method=f"the value under {self.kind}")
+
+    def pieces(self, question: Expr) -> list[Piece] | None:
+        values = (member.value(question) for member in self.members)
+        return merged((v, v) for v in values if v is not None) if self.members[1:] else None
 
     def restrict(self, statements: Sequence[Statement]) -> Points:
         kept = [m for m in self.members if all(satisfies(m, s.claim) for s in statements)]
