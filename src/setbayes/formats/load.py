@@ -1,13 +1,20 @@
 """Files of any format to one body of knowledge."""
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from setbayes.formats.files import PathLike
+from setbayes.errors import InputError, Place
+from setbayes.formats.files import PathLike, source_name
 from setbayes.formats.kb.reader import read_knowledge
 from setbayes.formats.statements import items_in
-from setbayes.model.knowledge import Knowledge
+from setbayes.model.expressions import Variable
+from setbayes.model.graphs import acyclic_graph
+from setbayes.model.knowledge import Graph, Knowledge, Statement
+from setbayes.model.numbers import show_number
+
+_NETWORKS = (".bif", ".uai", ".lcn")  # read whole; other files add statements to them
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,75 @@ class Files:
 
 
 def load(files: Files, parameters: Mapping[str, str] | None = None) -> Knowledge:
-    items = [item for path in files.paths for item in items_in(path)]
-    knowledge = read_knowledge(items, parameters=parameters)
+    _check_options(files)
+    knowledge = Knowledge()
+    for index, path in enumerate(files.paths):
+        if _suffix(path) in _NETWORKS:
+            network = _network(path, files.epsilon, None if index else files.upper)
+            knowledge = _joined(knowledge, network, path)
+    items = [i for path in files.paths if _suffix(path) not in _NETWORKS for i in items_in(path)]
+    knowledge = _with_one_graph(read_knowledge(items, knowledge, parameters))
     return knowledge.rounded() if files.rounded else knowledge
+
+
+def _suffix(path: PathLike) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def _check_options(files: Files) -> None:
+    place = Place(source_name(files.paths[0]))
+    if files.upper is not None and {_suffix(files.paths[0]), _suffix(files.upper)} != {".bif"}:
+        raise InputError("--upper pairs two .bif files; give both as .bif, or leave it out", place)
+    if files.epsilon is None:
+        return
+    if files.upper is not None:
+        raise InputError("--epsilon is for a precise network, not a pair; leave one option out")
+    if not 0 <= files.epsilon <= 1:
+        given = show_number(files.epsilon)
+        raise InputError(f"--epsilon lies between 0 and 1, unlike {given}; for 5% write 0.05")
+    if not any(_suffix(path) in (".bif", ".uai") for path in files.paths):
+        raise InputError(
+            "--epsilon contaminates a precise network in a .bif or .uai file; leave it out, "
+            "and write intervals such as P(a | b) = 0.3 +- 0.05",
+            place,
+        )
+
+
+def _network(path: PathLike, epsilon: Fraction | None, upper: PathLike | None) -> Knowledge:
+    """Each reader is imported only for a file of its own."""
+    if _suffix(path) == ".uai":
+        from setbayes.formats.uai import read_uai
+
+        return read_uai(path, epsilon)
+    from setbayes.formats.bif import read_bif, read_bif_pair
+
+    return read_bif(path, epsilon) if upper is None else read_bif_pair(path, upper)
+
+
+def _joined(known: Knowledge, more: Knowledge, path: PathLike) -> Knowledge:
+    variables = {variable.name: variable for variable in known.variables}
+    for variable in more.variables:
+        if variables.setdefault(variable.name, variable) != variable:
+            raise InputError(
+                f"{variable.name} has other values in an earlier file; make them agree",
+                Place(source_name(path)),
+            )
+    statements = known.statements + more.statements
+    return replace(more, variables=tuple(variables.values()), statements=statements)
+
+
+def _with_one_graph(knowledge: Knowledge) -> Knowledge:
+    """As all graph lines are one graph, those of an added file extend a network's."""
+    graphs = {
+        s: s.claim for s in knowledge.statements if isinstance(s.claim, Graph) and not s.expert
+    }
+    if len(graphs) < 2:
+        return knowledge
+    parents: dict[Variable, list[Variable]] = {}
+    places = {}
+    for statement, graph in graphs.items():
+        for node, above in graph.families:
+            parents.setdefault(node, []).extend(above)
+            places |= {(parent, node): statement.place for parent in above}
+    whole = Statement(acyclic_graph(parents, places), tuple(x for s in graphs for x in s.lines))
+    return knowledge.stating([whole, *(s for s in knowledge.statements if s not in graphs)])
