@@ -93,7 +93,9 @@ class _Search:
         wanted = _INSIDE if margin else _SHARP if self.is_small else _SHARP_WHEN_LARGE
         fit = self._fit(_FIRST_STEPS, margin)
         stretch, seen_whole = _STRETCH, False
-        while fit.error > wanted and not seen_whole:
+        # A world that must be impossible looks like a rare one, so in small knowledge we make sure.
+        suspect = self.is_small and fit.state.marginals.min(initial=1) < 1e-9
+        while (fit.error > wanted or suspect) and not seen_whole:
             seen_whole = self.is_small or 2 * stretch >= len(self.tree.cliques)
             if clash := self._reduce(len(self.tree.cliques) if seen_whole else stretch):
                 return clash

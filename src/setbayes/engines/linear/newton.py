@@ -18,6 +18,7 @@ from setbayes.compile.tree import Calibrated, Tree
 from setbayes.engines.linear.curvature import Entries, Solver, newton_solver
 
 _GROWTH = 1000  # the most that one step may multiply a cell's probability by
+_MANY_ROWS = 300
 
 
 class Fit(NamedTuple):
@@ -89,11 +90,12 @@ class Dual:
             ridge = moments * self.epsilon * 1000
 
             # Stop at the rounding error, or once steps near it no longer gain.
-            near = best is not None and best / 2 < worst < self.epsilon * 10**5
+            rounding = self.epsilon * (1000 + max(abs(point.multipliers)))
+            near = best is not None and best / 2 < worst < min(100 * rounding, 1e-3)
             stalled, best = stalled + 1 if near else 0, min(worst, best or worst)
             if worst < self.epsilon * 200 or stalled > 2:
                 noise = sizes[free] * max(worst, self.epsilon)
-                error = self._sensitivity(point, free, solve(ridge, noise * _signs(len(noise))))
+                error = self._sensitivity(point, free, solve, ridge, noise)
                 return Fit(point.multipliers, point.state, means / sizes, error)
 
             # Damping in proportion to the error keeps far steps short and near ones quadratic.
@@ -144,15 +146,15 @@ class Dual:
             return False
         return bool(np.all(trial.state.marginals <= _GROWTH * point.state.marginals + self.tiny))
 
-    def _sensitivity(self, point: _Point, free: Array, step: Array) -> float:
-        """How much any cell changes, relative to its size, under this step."""
-        multipliers = point.multipliers.copy()
-        multipliers[free] += step
-        before, after = point.state.marginals, self._at(multipliers).state.marginals
-        return float(max(abs(after - before) / (before + self.tiny), default=0))
-
-
-def _signs(count: int) -> Array:
-    """Arbitrary weights, in the hope that no direction escapes them."""
-    weights = np.random.default_rng(0).integers(1, 4, count)
-    return weights * np.random.default_rng(1).choice([-1, 1], count)
+    def _sensitivity(
+        self, point: _Point, free: Array, solve: Solver, ridge: Array, noise: Array
+    ) -> float:
+        """How much any cell moves, relative to its size, if the rows are off by their noise."""
+        before, worst = point.state.marginals, 0.0
+        probes = 4 if len(noise) < _MANY_ROWS else 1
+        for weights in np.random.default_rng(0).normal(0, 2, (probes, len(noise))):
+            multipliers = point.multipliers.copy()
+            multipliers[free] += solve(ridge, noise * np.array(list(map(self.number, weights))))
+            after = self._at(multipliers).state.marginals
+            worst = max(worst, float(max(abs(after - before) / (before + self.tiny), default=0)))
+        return worst
