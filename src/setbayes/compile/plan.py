@@ -136,8 +136,13 @@ def _assembled(space: Space, removed: dict[int, set[int]]) -> Plan:
     kept = list(index)
     for variable in reversed(absorbed):
         index[variable] = index[absorbed[variable]]
-    return Plan(
-        space,
-        [tuple(sorted(scope_of[variable])) for variable in kept],
-        [index[above[variable]] if variable in above else -1 for variable in kept],
-    )
+    parents = [index[above[variable]] if variable in above else -1 for variable in kept]
+    # Siblings on one separator become a chain, or a hub would link each of them to every other.
+    last: dict[tuple[int, frozenset[int]], int] = {}
+    for child, variable in enumerate(kept):
+        if parents[child] >= 0:
+            siblings = parents[child], frozenset(removed[variable])
+            if siblings in last:
+                parents[last[siblings]] = child
+            last[siblings] = child
+    return Plan(space, [tuple(sorted(scope_of[variable])) for variable in kept], parents)

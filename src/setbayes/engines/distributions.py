@@ -77,23 +77,12 @@ class Distribution(ABC):
 
         return ex.fold(question, visit, ex.is_term)
 
-    def on_cells(self, tree: Tree) -> Array:
-        """The probability of each cell of a tree over this distribution's `space`."""
-        masses = np.zeros(tree.size)
-        for scope, clique in zip(tree.plan.scopes, tree.cliques, strict=True):
-            numbers = sorted(self.space.closure(scope) - self.space.helpers.keys())
-            support = self.support([self.variables[number] for number in numbers])
-            worlds = dict(zip(numbers, np.array(list(support)).T, strict=True))
-            worlds = self.space.completed(worlds, scope)
-            shape = [self.space.sizes[variable] for variable in scope]
-            found, cells = (
-                np.ravel_multi_index([at[v] for v in scope], shape)
-                for at in (worlds, clique.positions)
-            )
-            order = cells.argsort()
-            places = clique.cells.start + order[cells.searchsorted(found, sorter=order)]
-            np.add.at(masses, places, np.array(list(support.values()), float))
-        return masses
+    def listed_on(self, numbers: Iterable[int]) -> Listed:
+        """The marginal on some variables of `space`, and on all that they depend on."""
+        own = sorted(self.space.closure(numbers) - self.space.helpers.keys())
+        support = self.support([self.variables[number] for number in own])
+        positions = dict(zip(own, np.array(list(support)).T, strict=True))
+        return Listed(self.space, positions, *_weights(np.array(list(support.values()))))
 
     def worlds(
         self, only: Sequence[Variable] | None = None
@@ -114,6 +103,14 @@ class Distribution(ABC):
 
     def __repr__(self) -> str:
         return f"<a distribution on {len(self.variables)} variables; see .worlds() and .array()>"
+
+
+def _weights(probabilities: Array) -> tuple[Array, int]:
+    """Fractions as whole numbers over their total; anything else as floats."""
+    if probabilities.dtype != object or any(isinstance(p, float) for p in probabilities):
+        return np.asarray(probabilities, float), 1
+    total = math.lcm(*(entry.denominator for entry in probabilities))
+    return np.array([int(entry * total) for entry in probabilities], object), total
 
 
 def _listable_shape(variables: Sequence[Variable]) -> list[int]:
@@ -141,10 +138,7 @@ class Listed(Distribution):
     @staticmethod
     def from_array(space: Space, probabilities: Sequence[Any] | Array) -> Listed:
         """From a probability for every world, in the order of `array`. Fractions stay exact."""
-        weights, total = np.asarray(probabilities), 1
-        if weights.dtype == object:
-            total = math.lcm(*(entry.denominator for entry in weights))
-            weights = np.array([int(entry * total) for entry in weights], object)
+        weights, total = _weights(np.asarray(probabilities))
         worlds = weights.nonzero()[0]
         shape = space.sizes[: len(space.variables)]
         positions = dict(enumerate(np.unravel_index(worlds, shape))) if shape else {}
@@ -305,7 +299,12 @@ class Mixture(Distribution):
         return Mixture([(share, member) for member in members]) if members[1:] else members[0]
 
     def mean(self, gamble: Gamble) -> Number:
-        assert all(part.space is self.space for _, part in self.parts)
+        used = {variable for scope in gamble.scopes for variable in scope}
+        if (
+            any(part.space is not self.space for _, part in self.parts)
+            and used & self.space.helpers.keys()
+        ):
+            return self.listed_on(used).mean(gamble)  # each space numbers its own helpers
         return sum((share * part.mean(gamble) for share, part in self.parts), Fraction(0))
 
     def expectation(self, quantity: Expr, given: Expr = ex.TRUE) -> Number | None:
@@ -340,16 +339,9 @@ class Conditioned(Distribution):
         return self.before.expectation(quantity, ex.conjunction([given, self.evidence]))
 
     def support(self, variables: Sequence[Variable]) -> dict[World, Number]:
-        wider = list(dict.fromkeys([*variables, *ex.variables_of(self.evidence)]))
-        joint = self.before.support(wider)
-        factor = self.space.factor(self.evidence)
-        numbers = [self.space.number[variable] for variable in wider]
-        positions = dict(zip(numbers, np.array(list(joint)).T, strict=True))
-        allowed = np.broadcast_to(
-            factor.at(self.space.completed(positions, factor.scope)), len(joint)
-        )
-        sums: dict[World, Number] = defaultdict(Fraction)
-        for world in itertools.compress(joint, allowed):
-            sums[world[: len(variables)]] += joint[world]
-        total = sum(sums.values())
-        return {world: mass / total for world, mass in sums.items()}
+        allowed = self.space.factor(self.evidence)
+        numbers = [*(self.space.number[variable] for variable in variables), *allowed.scope]
+        joint = self.before.listed_on(numbers)
+        positions = joint.positions(numbers)
+        weights = joint.weights * allowed.at(positions).astype(joint.weights.dtype)
+        return Listed(self.space, positions, weights, weights.sum()).support(variables)

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from setbayes import clock
-from setbayes.engines.distributions import Number, size_of
+from setbayes.engines.distributions import Distribution, Number, size_of
 from setbayes.engines.outcomes import Optimum
 from setbayes.errors import OutOfTimeError, UndefinedError
 from setbayes.model import expressions as ex
 from setbayes.model.expressions import Expr, Variable
 from setbayes.model.knowledge import Question, Range
 from setbayes.model.wording import lines_of, show
-from setbayes.results.answers import Answer, Reason, Status
+from setbayes.results.answers import Answer, Reason, Status, Worlds
 from setbayes.sets.base import CredalSet
 
 _SHOWN_WORLDS = 4096  # a member is shown on as many variables as have this many worlds
@@ -119,10 +119,17 @@ def _reason(credal: CredalSet, subject: Expr, end: Optimum) -> Reason:
         near += (
             ex.variables_of(statement.claim.subject) if isinstance(statement.claim, Range) else ()
         )
+    return Reason(tuple(lines), *shown_worlds(credal, end.member, near), end.method)
+
+
+def shown_worlds(
+    credal: CredalSet, member: Distribution | None, near: Iterable[Variable]
+) -> tuple[Worlds, bool]:
+    """A member's worlds, and whether they are on all variables or only on the first few `near`."""
     whole = credal.knowledge.worlds <= _SHOWN_WORLDS
     chosen = set(credal.variables if whole else _few(near))
     shown = [variable for variable in credal.variables if variable in chosen]
-    return Reason(tuple(lines), end.member.worlds(shown) if end.member else [], whole, end.method)
+    return member.worlds(shown) if member else [], whole
 
 
 def _few(variables: Iterable[Variable]) -> Iterable[Variable]:

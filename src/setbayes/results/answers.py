@@ -28,39 +28,46 @@ Status = Literal["exact", "tight", "open", "estimate"]
 _SHOWN_WORLDS = 32
 
 
+Worlds = list[tuple[dict[str, Value], Number]]
+
+
+def member_json(worlds: Worlds) -> list[Json]:
+    return [
+        {"world": {name: _plain(value) for name, value in world.items()}, "probability": float(p)}
+        for world, p in worlds
+    ]
+
+
+def member_blocks(heading: str, worlds: Worlds, whole: bool) -> list[Block]:
+    """A member's likeliest worlds. Unless it is `whole`, it is shown on only some variables."""
+    if not worlds:
+        return []
+    shown = sorted(worlds, key=lambda pair: -pair[1])[:_SHOWN_WORLDS]
+    cells = [[*map(show_value, world.values()), digits(p)] for world, p in shown]
+    part = "" if whole else ", on the variables that matter most"
+    if len(shown) < len(worlds):
+        part += f" (the likeliest {len(shown)} of {len(worlds)} worlds)"
+    return [f"{heading}{part}:", Table([*shown[0][0], "probability"], cells)]
+
+
 class Reason(NamedTuple):
     """Why one end is where it is: the lines that force it, and a member that comes to it."""
 
     lines: tuple[Line, ...]
-    worlds: list[tuple[dict[str, Value], Number]]
-    whole: bool  # False if the member is shown on only some of the variables
+    worlds: Worlds
+    whole: bool
     method: str
 
     def to_json(self) -> Json:
-        member = [
-            {
-                "world": {name: _plain(value) for name, value in world.items()},
-                "probability": float(p),
-            }
-            for world, p in self.worlds
-        ]
-        return {"lines": list(map(line_json, self.lines)), "member": member, "method": self.method}
+        lines = list(map(line_json, self.lines))
+        return {"lines": lines, "member": member_json(self.worlds), "method": self.method}
 
     def report(self, claim: str) -> list[Block]:
         blocks: list[Block] = [f"{claim} needs no statement."]
         if self.lines:
-            rows = list(
-                zip(line_labels(self.lines), (line.text for line in self.lines), strict=True)
-            )
-            blocks = [f"{claim} follows from:", Table(["line", "statement"], rows)]
-        if self.worlds:
-            shown = sorted(self.worlds, key=lambda pair: -pair[1])[:_SHOWN_WORLDS]
-            cells = [[*map(show_value, world.values()), digits(p)] for world, p in shown]
-            part = "" if self.whole else ", on the variables nearest the question"
-            if len(shown) < len(self.worlds):
-                part += f" (the likeliest {len(shown)} of {len(self.worlds)} worlds)"
-            header = [*shown[0][0], "probability"]
-            blocks += [f"The member that comes nearest to it{part}:", Table(header, cells)]
+            rows = zip(line_labels(self.lines), (line.text for line in self.lines), strict=True)
+            blocks = [f"{claim} follows from:", Table(["line", "statement"], list(rows))]
+        blocks += member_blocks("The member that comes nearest to it", self.worlds, self.whole)
         return blocks + [f"Found by {self.method}."] * bool(self.method)
 
 

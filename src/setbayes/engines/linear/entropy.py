@@ -6,15 +6,16 @@ first, does not come out sharp.
 """
 
 import decimal
+import itertools
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from setbayes import clock
-from setbayes.compile.factors import Array, Factor, Scope
+from setbayes.compile.factors import Array, Factor, Gamble, Scope
 from setbayes.compile.plan import TooWideError, plan_for
 from setbayes.compile.rows import Row
 from setbayes.compile.space import Space
@@ -47,6 +48,11 @@ class Centre:
     member: Factored
     entropy: float  # less the expected log of the prior's weights
     touched: Sequence[Row]  # strict rows that it meets only with equality
+
+    def allows(self, event: Gamble) -> bool:
+        """Whether some member gives the event positive probability, however small."""
+        tables = (f.at(self.tree.home(f.scope).positions) for f in event.factors)
+        return event.constant > 0 or any(table.any() for table in tables)
 
 
 def greatest_entropy(
@@ -90,6 +96,9 @@ class _Search:
     def run(self, margin: float) -> Centre | Clash:
         if self.tree.is_empty:
             return Clash(self.rows)
+        # Equalities leave no room for a margin, so floating point cannot show that they fit.
+        if margin and len(self.tight) > 1 and (clash := self._equalities_clash()):
+            return clash
         wanted = _INSIDE if margin else _SHARP if self.is_small else _SHARP_WHEN_LARGE
         fit = self._fit(_FIRST_STEPS, margin)
         stretch, seen_whole = _STRETCH, False
@@ -111,15 +120,14 @@ class _Search:
                 "maximum entropy needs more digits than floating point has on knowledge this "
                 "large; widen the statements that leave almost no room, or split the knowledge"
             )
-        met = [row in self.tight for row in self.rows] if margin else fit.slacks <= nothing
-        return self._centre(fit, (strict & met).nonzero()[0])
+        return self._centre(fit, (strict & (fit.slacks <= (-margin / 2 or nothing))).nonzero()[0])
 
     def _fit(self, steps: int, margin: float) -> Fit:
         margins = np.array([0 if row in self.tight else margin for row in self.rows])
         with np.errstate(all="ignore"):
-            return Dual(self.tree, self.rows, self.prior, margins if margin else None).minimise(
-                steps
-            )
+            dual = Dual(self.tree, self.rows, self.prior, margins if margin else None)
+            fit = dual.minimise(steps)
+        return fit._replace(error=np.inf) if margin and fit.residual > margin / 1000 else fit
 
     def _precise_fit(self, rough: Fit) -> tuple[Fit, decimal.Decimal]:
         """Again in Decimals, with twice the digits that the statements' numbers have, and more."""
@@ -149,23 +157,43 @@ class _Search:
         entropy = marginals @ (self.tree.spread(self.prior) - logs) + np.log(unused).sum()
         return Centre(self.tree, member, float(entropy), [self.rows[index] for index in touched])
 
+    def _programs(
+        self, rows: Iterable[Row], stretch: int
+    ) -> Iterator[tuple[list[int], CellProgram]]:
+        """For each stretch of the tree: its cliques, and the program of the rows within it."""
+        by_home = defaultdict(list)
+        for row in rows:
+            by_home[self.tree.plan.home(row.gamble.scopes[0]) if row.gamble.factors else 0].append(
+                row
+            )
+        for indices in _stretches(self.tree, stretch):
+            clock.progress(f"checking the statements near clique {min(indices, default=0) + 1}")
+            if near := [row for index in indices or [0] for row in by_home[index]]:
+                part = self.tree.part(indices)
+                yield (
+                    indices,
+                    CellProgram(part, [r for r in near if part.plan.covers(r.gamble.scopes)]),
+                )
+
+    def _equalities_clash(self) -> Clash | None:
+        programs = self._programs([row for row in self.rows if row in self.tight], _STRETCH // 2)
+        return next((Clash(p.rows) for _, p in programs if p.start().value < 0), None)
+
     def _reduce(self, stretch: int) -> Clash | None:
         """Remove the cells, and note the tight rows, that each stretch of the tree shows."""
-        tree, live = self.tree, np.ones(self.tree.size, bool)
-        by_home = defaultdict(list)
-        for row in self.rows:
-            by_home[min(map(tree.plan.home, row.gamble.scopes), default=0)].append(row)  # type: ignore[type-var]
-        for indices in _stretches(tree, stretch):
-            clock.progress(f"looking for impossible worlds near clique {indices[0] + 1}")
-            part = tree.part(indices)
-            rows = [r for i in indices for r in by_home[i] if part.plan.covers(r.gamble.scopes)]
-            program = CellProgram(part, rows)
+        live, cells = np.ones(self.tree.size, bool), np.arange(self.tree.size)
+        for indices, program in self._programs(self.rows, stretch):
             if program.start().value < 0:
-                return Clash(list(program.start().multipliers) if part.size == tree.size else rows)
+                whole = len(indices) == len(self.tree.cliques)
+                return Clash(list(program.start().multipliers) if whole else program.rows)
             interior = program.interior()
-            live[np.r_[tuple(tree.cliques[index].cells for index in indices)]] &= interior.live
-            self.tight.update(row for row, tight in zip(rows, interior.tight, strict=True) if tight)
-        self.tree = tree.keeping(live)
+            own = [cell for index in indices for cell in cells[self.tree.cliques[index].cells]]
+            live[own] &= interior.live
+            tight = list(itertools.compress(program.rows, interior.tight))
+            if not self.prior and any(row.relation == ">" for row in tight):
+                return Clash(program.rows)
+            self.tight.update(tight)
+        self.tree = self.tree.keeping(live)
         return Clash(self.rows) if self.tree.is_empty else None
 
 

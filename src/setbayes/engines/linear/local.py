@@ -14,7 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from setbayes import clock
-from setbayes.compile.factors import Factor, Gamble, Scope
+from setbayes.compile.factors import Array, Factor, Gamble, Scope
 from setbayes.compile.plan import plan_for
 from setbayes.compile.rows import Row
 from setbayes.compile.tree import Tree
@@ -126,7 +126,7 @@ class Windows:
             return None
         pins = [row for rim in rims for row in self._pins(rim)]
         program = program_for(self.space, [*rows, *pins], [*objective.scopes, *rims])
-        return program.maximise(objective, known) if program.start().value == 0 else None
+        return program.maximise(objective, known)
 
     def _pins(self, rim: Scope) -> Iterator[Row]:
         marginal = self.centre.member.marginal(rim)
@@ -160,7 +160,7 @@ class _Glued(Deferred):
     def whole(self) -> Factored:
         plan, centre = self.windows.plan, self.windows.centre.member
         tree = Tree(plan_for(self.space, self.scopes))
-        masses = self.inner.on_cells(tree)
+        masses = _on_cells(self.inner, tree)
         totals = np.bincount(tree.ties[0], masses)[tree.ties[0]]
         factors = tree.factors(log_of(masses / np.where(totals > 0, totals, 1)), NEVER)
 
@@ -173,3 +173,18 @@ class _Glued(Deferred):
             factors += [centre.factors[index] for index in cliques]
             factors += [marginal(plan.separators[cliques[0]], 1), marginal(rim, -1)]
         return Factored(self.space, factors)
+
+
+def _on_cells(member: Distribution, tree: Tree) -> Array:
+    """The probability that the member gives each cell of the tree."""
+    masses = np.zeros(tree.size)
+    for scope, clique in zip(tree.plan.scopes, tree.cliques, strict=True):
+        listed = member.listed_on(scope)
+        worlds, cells = (
+            zip(*(positions[variable].tolist() for variable in scope), strict=True)
+            for positions in (listed.positions(scope), clique.positions)
+        )
+        place = {cell: index for index, cell in enumerate(cells, clique.cells.start)}
+        for world, weight in zip(worlds, listed.weights, strict=True):
+            masses[place[world]] += weight / listed.total
+    return masses

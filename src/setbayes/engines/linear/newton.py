@@ -19,6 +19,7 @@ from setbayes.engines.linear.curvature import Entries, Solver, newton_solver
 
 _GROWTH = 1000  # the most that one step may multiply a cell's probability by
 _MANY_ROWS = 300
+_UNSEEN = 1e-8  # an error that sends small knowledge on to Decimals
 
 
 class Fit(NamedTuple):
@@ -26,6 +27,7 @@ class Fit(NamedTuple):
     state: Calibrated
     slacks: Array  # each row's expectation, over its own size
     error: float  # the relative error that any cell may have; infinite without convergence
+    residual: float = 0.0  # the most by which a row is off, over its own size
 
 
 class _Point(NamedTuple):
@@ -56,7 +58,7 @@ class Dual:
             decimals: Any = np.frompyfunc(Decimal, 1, 1)
             scales, self.prior = decimals(scales), decimals(self.prior)
         self.epsilon = Decimal(10) ** -getcontext().prec if precise else 1e-16
-        self.tiny = Decimal("1e-9999") if precise else 1e-290
+        self.tiny = Decimal("1e-330") if precise else 1e-290
         values = np.asarray(values / scales[indices], self.prior.dtype)
         self.constants = np.asarray(constants / scales, self.prior.dtype)
         if margin is not None:
@@ -81,8 +83,12 @@ class Dual:
             means = self.matrix.times(masses) + self.constants
             sizes = self._sizes.times(masses) + abs(self.constants) + self.tiny
             free = self.equal | (point.multipliers > 0) | (means < self.epsilon * 100 * sizes)
+            # A row on cells too rare for floating point can be neither judged nor needed.
+            unseen = sizes < 1000 * self.tiny
+            free &= ~unseen
+            doubt = _UNSEEN * (self.number is float and (unseen & (point.multipliers != 0)).any())
             if not free.any():
-                return Fit(point.multipliers, point.state, means / sizes, 0.0)
+                return Fit(point.multipliers, point.state, means / sizes, doubt)
             worst = max(abs(means / sizes)[free])
             clock.progress(f"maximum entropy: rows hold to {worst:.0e}")
             solve = newton_solver(self.tree, self.matrix.only(free), point.state)
@@ -96,7 +102,9 @@ class Dual:
             if worst < self.epsilon * 200 or stalled > 2:
                 noise = sizes[free] * max(worst, self.epsilon)
                 error = self._sensitivity(point, free, solve, ridge, noise)
-                return Fit(point.multipliers, point.state, means / sizes, error)
+                return Fit(
+                    point.multipliers, point.state, means / sizes, max(error, doubt), float(worst)
+                )
 
             # Damping in proportion to the error keeps far steps short and near ones quadratic.
             damping = np.maximum(abs(means[free]), moments * worst / 16)

@@ -138,9 +138,10 @@ class Program(ABC):
         return solution._replace(doubt=self._doubt(gamble, solution, vertex))
 
     def maximise(self, objective: Objective, known: Optimum) -> Optimum | None:
-        """Close the gap in what is `known`. None if the condition is impossible."""
+        """Close the gap in what is `known`. None if no member allows the condition."""
         try:
-            self.start()
+            if self.start().value < 0:
+                return None
             if objective.condition:
                 return self._maximise_ratio(objective, known)
             solution = self._optimum(objective.quantity, Fraction(known.limit))

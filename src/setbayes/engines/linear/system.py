@@ -26,7 +26,8 @@ from setbayes.errors import LimitError, OutOfTimeError
 from setbayes.model.expressions import TRUE, Term
 from setbayes.model.knowledge import Statement
 
-_LONG = 120  # statements, and a third as many cliques: from here on no program spans the tree
+# Past all three of these, no program spans the whole tree unless it has to.
+_LONG_STATEMENTS, _LONG_CLIQUES, _LONG_CELLS = 100, 40, 1500
 _WIDE = 100  # rows: from here on a limit is first sought from the statements near the question
 _NEARLY = Fraction(1, 10**12)
 
@@ -103,11 +104,7 @@ class LinearSystem:
         still make every one of the conditions impossible.
         """
         dead = [row for row in stuck if row.condition and not member.mean(row.condition)]
-        if (
-            dead
-            and len(statements_of(dead)) == len(self.statements)
-            and len(dead) == len(self.rows)
-        ):
+        if dead and len(dead) == len(self.rows):
             return _refuted(proof, dead)
         if dead:
             below = self._only(dead).verdict()
@@ -124,12 +121,12 @@ class LinearSystem:
 
     def _long_verdict(self) -> Verdict | None:
         """Through maximum entropy, in linear time. None if the knowledge is not long and narrow."""
-        if len(self.statements) <= _LONG:
+        if len(self.statements) <= _LONG_STATEMENTS:
             return None
         conditions = [scope for row in self.rows if row.condition for scope in row.condition.scopes]
         try:
             plan = plan_for(self.space, scopes_of(self.rows), 64 * len(self.rows))
-            if len(plan.scopes) <= _LONG // 3:
+            if len(plan.scopes) <= _LONG_CLIQUES or plan.cells <= _LONG_CELLS:
                 return None
             centre = inner_member(self.space, self.rows, conditions)
         except OutOfTimeError:
@@ -140,17 +137,14 @@ class LinearSystem:
             if len(centre.rows) > len(self.rows) // 2:
                 return None
             return self.with_statements(statements_of(centre.rows)).verdict()
-        stuck = [
-            row
-            for row, gamble in self._wanted.items()
-            if row in centre.touched or not centre.member.mean(gamble) > 0
-        ]
-        if len(stuck) == len(self.rows):
+        dead = [row for row in self.rows if row.condition and not centre.allows(row.condition)]
+        if len(dead) == len(self.rows):
             return None
+        strict = (row for row in self.rows if row.relation == ">")
+        if any(not centre.member.mean(row.gamble) > 0 for row in strict):
+            return Verdict(None, suspects=self.statements)
         self._windows = Windows(centre, self.rows)
-        verdict = self._beneath(centre.member, stuck, {})
-        strict = any(row.relation == ">" for row in stuck)
-        return Verdict(None, suspects=self.statements) if strict else verdict
+        return self._beneath(centre.member, dead, {})
 
     def maximise(self, term: Term) -> Optimum | None:
         """The supremum of the term, over consistent statements; None if it is undefined."""
