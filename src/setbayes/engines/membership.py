@@ -114,7 +114,7 @@ def _nearest(member: Factored, separation: Separation) -> Separation:
     space = member.space
     scopes = [factor.scope for factor in member.factors]
     scopes += [(*helper.scope, number) for number, helper in list(space.helpers.items())]
-    near = defaultdict(set)
+    near: dict[int, set[int]] = defaultdict(set)
     for scope in scopes:
         for variable in scope:
             near[variable].update(scope)

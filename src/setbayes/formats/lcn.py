@@ -93,7 +93,7 @@ def _sentence(source: Source, start: int, end: int) -> _Sentence:
         _rounding(parts[name].strip(), end) for name, end in zip(("low", "high"), ends, strict=True)
     ]
     claim = Range(ex.term(event, condition or ex.TRUE), *ends, rounding=(halves[0], halves[1]))
-    statement = Statement(claim, (Line(text, source.place(start)),), label[:-1])
+    statement = Statement(claim, (Line(text, source.place(start), (start, end)),), label[:-1])
     flagged = flag.rpartition("=")[2].strip().lower() not in ("", "false")
     return _Sentence(statement, event, condition, flagged)
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from setbayes.compile.space import Space
 from setbayes.engines.linear.system import LinearSystem
 from setbayes.engines.outcomes import Optimum, Verdict
-from setbayes.errors import InputError
 from setbayes.model.expressions import Expr
 from setbayes.model.knowledge import Knowledge, Statement
 from setbayes.model.linearity import as_term
 from setbayes.sets.base import CredalSet
+
+if TYPE_CHECKING:
+    from setbayes.engines.curved.system import CurvedSystem
 
 
 class Polytope(CredalSet):
@@ -26,9 +30,14 @@ class Polytope(CredalSet):
 
     def maximise(self, question: Expr) -> Optimum | None:
         term = as_term(question)
-        if term is None:
-            raise InputError("a question that is not linear cannot be answered yet")
-        return self.system.maximise(term)
+        return self.system.maximise(term) if term else self._curved.maximise(question)
+
+    @cached_property
+    def _curved(self) -> CurvedSystem:
+        """For questions that are not linear. Linear ones never pay for loading its engine."""
+        from setbayes.engines.curved.system import CurvedSystem
+
+        return CurvedSystem(self.system, self.knowledge.statements)
 
     def restrict(self, statements: Sequence[Statement]) -> Polytope:
         return self.stating([*self.knowledge.statements, *statements])

@@ -1,0 +1,1 @@
+"""Independences and polynomials: a bilinear program, its relaxations and its local optima."""

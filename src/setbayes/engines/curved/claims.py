@@ -1,0 +1,84 @@
+"""Statements sorted into the four kinds that the curved engine knows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from setbayes.compile.space import Space
+from setbayes.engines.curved.peeling import Cut, mask_of
+from setbayes.model import expressions as ex
+from setbayes.model.algebra import cleared
+from setbayes.model.expressions import Variable
+from setbayes.model.independence import Separation, separations
+from setbayes.model.knowledge import AllOf, Aspect, Claim, Graph, Independence, Range, Statement
+from setbayes.model.linearity import is_linear
+
+
+class Claims(NamedTuple):
+    linear: list[Statement]  # whole statements, or the linear parts of others
+    polynomial: list[Range]  # without division
+    cuts: list[Cut]  # independences of variables
+    events: list[Separation]  # independences that speak of events
+
+
+def sorted_claims(statement: Statement, space: Space) -> Claims:
+    if is_linear(statement.claim):
+        return Claims([statement], [], [], [])
+    found = Claims([], [], [], [])
+    for claim in atoms(statement.claim):
+        if is_linear(claim):
+            found.linear.append(replace(statement, claim=claim))
+        elif isinstance(claim, Range):
+            found.polynomial.append(claim)
+        elif isinstance(claim, Graph):
+            found.cuts.extend(_graph_cuts(claim, space))
+        else:
+            assert isinstance(claim, Independence)
+            _add_independence(found, claim, space)
+    return found
+
+
+def together(parts: Sequence[Claims]) -> Claims:
+    return Claims(*([item for part in parts for item in part[kind]] for kind in range(4)))  # type: ignore[arg-type]
+
+
+def atoms(claim: Claim) -> Iterator[Claim]:
+    if isinstance(claim, AllOf):
+        for part in claim.claims:
+            yield from atoms(part)
+    elif isinstance(claim, Range):
+        yield from cleared(claim)
+    else:
+        yield claim
+
+
+def _graph_cuts(graph: Graph, space: Space) -> Iterator[Cut]:
+    """Each node from all its non-descendants, so that any childless node can go first."""
+    below = {node: 1 << space.number[node] for node, _ in graph.families}
+    everything = sum(below.values())
+    for node, parents in reversed(graph.families):
+        for parent in parents:
+            below[parent] |= below[node]
+        given = mask_of(space.number[parent] for parent in parents)
+        if others := everything & ~below[node] & ~given:
+            yield Cut(1 << space.number[node], others, given)
+
+
+def _add_independence(found: Claims, claim: Independence, space: Space) -> None:
+    groups = [[_as_variable(aspect) for aspect in group] for group in claim.groups]
+    aspects = [aspect for group in (*groups, claim.given) for aspect in group]
+    if len({aspect for aspect in aspects if isinstance(aspect, Variable)}) < len(aspects):
+        found.events.extend(separations(claim))
+        return
+    *masks, given = (mask_of(space.number[v] for v in group) for group in (*groups, claim.given))  # type: ignore[index]
+    found.cuts.extend(Cut(m, sum(masks) - m, given) for m in (masks if masks[2:] else masks[:1]))
+
+
+def _as_variable(aspect: Aspect) -> Aspect:
+    """An event about one variable of two values is independent of just what that variable is."""
+    event = aspect
+    while isinstance(event, ex.Not | ex.Named):
+        event = event.operands[0]
+    if isinstance(event, ex.Is) and len(event.variable.values) == 2 * len(event.positions) == 2:
+        return event.variable
+    return aspect
