@@ -1,0 +1,217 @@
+"""Many acts at once, on sets whose worlds or members can be listed.
+
+The seam compiles an expression for every comparison, and many acts need thousands. Here the
+utilities are one matrix. The answers are the same, and as exact.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from setbayes.compile.factors import Array
+from setbayes.engines.distributions import Distribution, Listed, Number
+from setbayes.model.expressions import TRUE, Expr, conjunction
+from setbayes.questions.deciding.prospects import Contest, Prospects
+from setbayes.sets.base import CredalSet
+from setbayes.sets.given import Given
+from setbayes.sets.image import LISTED_WORLDS, MANY, Listing, Peak, Weights
+from setbayes.sets.points import Points
+from setbayes.sets.polytope import Polytope
+from setbayes.sets.union import Alternatives, Union
+from setbayes.solvers.exact_lp import ExactProgram, Vertex, floats
+from setbayes.solvers.screening import ceilings
+
+_MOST_PARTS = 32
+_MOST_ROWS = 200  # of one polytope
+_BATCH_CELLS = 2**22  # of the objectives that are screened together
+
+
+def prospects_of(credal: CredalSet, utilities: Sequence[Expr]) -> Prospects:
+    """The quickest way to compare these acts on this set, which must have members."""
+    before, seen = credal, []
+    while isinstance(before, Given):
+        seen.append(before.evidence)
+        before = before.before
+    if len(utilities) >= MANY:
+        if type(before) is Points:
+            finite = FiniteProspects(credal, utilities)
+            if finite.is_exact:
+                return finite
+        elif polytopes := _closed_polytopes(before):
+            return ListedProspects(credal, utilities, polytopes, conjunction(seen))
+    return Prospects(credal, utilities)
+
+
+def _closed_polytopes(credal: CredalSet) -> list[Polytope]:
+    """The set's parts, if they are few and small, and without strict inequalities."""
+    if credal.knowledge.worlds > LISTED_WORLDS:
+        return []
+    if not isinstance(credal, Polytope | Union | Alternatives):
+        return []
+    found = []
+    for part in itertools.islice(credal.parts(), _MOST_PARTS + 1):
+        if not isinstance(part, Polytope) or len(part.system.rows) > _MOST_ROWS:
+            return []
+        if any(row.relation == ">" for row in part.system.rows):
+            return []
+        found.append(part)
+    return found if len(found) <= _MOST_PARTS else []
+
+
+class FiniteProspects(Prospects):
+    """A finite set: once all its members are met, nothing is left to solve."""
+
+    def __init__(self, credal: CredalSet, utilities: Sequence[Expr]) -> None:
+        super().__init__(credal, utilities)
+        members = [member for part in credal.parts() if (member := part.verdict().member)]
+        self.is_exact = all(isinstance(m.expectation(TRUE), Fraction) for m in members)
+        for member in members if self.is_exact else ():
+            self.meet(member)
+
+    def _highest(self, weights: Weights) -> Peak:
+        acts, shares = list(weights), np.array(list(weights.values()), object)
+        terms = self.rough[:, acts] * shares.astype(float)
+        rough, error = terms.sum(axis=1), 1e-12 * np.abs(terms).sum(axis=1)
+        near = (rough + error >= (rough - error).max()).nonzero()[0].tolist()
+        value, point = max((Fraction(self.points[p][acts] @ shares), p) for p in near)
+        return Peak(value, value, point, True, True)
+
+    def favouring(self, act: int) -> Distribution | None:
+        return self.known_favouring(act)
+
+    def ceilings(self, choice: Weights, level: Number) -> Array:
+        chosen = self.rough[:, list(choice)] @ np.array(list(choice.values()), float)
+        return (self.rough - chosen[:, None]).max(axis=0) + 1e-12 * np.abs(self.rough).max()
+
+
+class ListedProspects(Prospects):
+    """A few closed polytopes on a few thousand worlds, perhaps after evidence."""
+
+    def __init__(
+        self,
+        credal: CredalSet,
+        utilities: Sequence[Expr],
+        polytopes: Sequence[Polytope],
+        evidence: Expr,
+    ) -> None:
+        super().__init__(credal, utilities)
+        self.listing = self._listing = listing = Listing(credal.variables, utilities)
+        allowed = listing.row(listing.space.gamble(evidence), listing.space).astype(bool)
+        # Utilities count from the least of all, so that none is negative, and only on the evidence.
+        self._least = listing.table.min()
+        table = (listing.table - self._least) * allowed
+        possible = (p for p in polytopes if Given(p, evidence).verdict().consistent)
+        self._cones = [_Cone(polytope, listing, allowed, table) for polytope in possible]
+
+    def _meet(self, vertex: Vertex) -> int:
+        listing, cone = self._listing, self._cones[0]
+        masses, total = vertex.point.numerators[: listing.size] * cone.allowed, vertex.point[1]
+        used = masses.nonzero()[0]
+        worlds = {variable: at[used] for variable, at in listing.worlds.items()}
+        point = listing.table[:, used] @ masses[used] * Fraction(1, total * listing.denominator)
+        return self._place(point, Listed(listing.space, worlds, masses[used], total))
+
+    def _highest(self, weights: Weights) -> Peak:
+        common = math.lcm(*(weight.denominator for weight in weights.values()))
+        shares = np.array([int(weight * common) for weight in weights.values()], object)
+        cost = shares @ self._cones[0].table[list(weights)] + np.zeros(self._listing.size, object)
+        best = max((cone.plain.maximise(cost) for cone in self._cones), key=lambda v: v.value)
+        value = (best.value + self._least * sum(shares)) / (common * self._listing.denominator)
+        return Peak(value, value, self._meet(best), True, True)
+
+    def favouring(self, act: int) -> Distribution | None:
+        bests = (cone.against_best(cone.table[act]) for cone in self._cones)
+        return next((self.members[self._meet(best)] for best in bests if best.value == 0), None)
+
+    def contest(self, act: int) -> Contest:
+        cone, *others = self._cones
+        if others:
+            return super().contest(act)
+        best = cone.against_best(cone.table[act])
+        point = self._meet(best)
+        return Contest(self.members[point] if best.value == 0 else None, cone.stakes(best))
+
+    def safest_mix(self) -> Weights:
+        cone, *others = self._cones
+        return super().safest_mix() if others else cone.stakes(cone.against_best(0 * cone.table[0]))
+
+    def ceilings(self, choice: Weights, level: Number) -> Array:
+        first = self._cones[0]
+        costs = first.rough - np.array(list(choice.values()), float) @ first.rough[list(choice)]
+        unit = float(Fraction(first.scale, self._listing.denominator))
+        return unit * np.max([cone.ceilings(costs, level / unit) for cone in self._cones], axis=0)
+
+
+class _Cone:
+    """A polytope's rows over the listed worlds, normalised on the evidence (Charnes and Cooper)."""
+
+    def __init__(self, polytope: Polytope, listing: Listing, allowed: Array, table: Array) -> None:
+        rows = [row for row in polytope.system.rows if not row.vacuous]
+        self.rows = np.array(
+            [listing.row(row.gamble, polytope.system.space) for row in rows], object
+        ).reshape(len(rows), listing.size)
+        self.equal = np.array([row.relation == "=" for row in rows], bool)
+        self.scales = np.abs(self.rows).max(axis=1).clip(1)
+        self.allowed, self.table, self.scale = allowed, table, table.max() or 1
+        self.plain = self._program(self.rows[:0], self.allowed)
+
+    def _program(self, others: Array, normal: Array) -> ExactProgram:
+        """The polytope, with `others` as its first rows. They may be wider by a column."""
+        own = np.vstack([self.rows, normal.astype(int).astype(object)])
+        dense = np.zeros((len(others) + len(own), others.shape[1]), object)
+        dense[: len(others)], dense[len(others) :, : own.shape[1]] = others, own
+        program = ExactProgram(
+            [0] * (len(dense) - 1) + [1],
+            [*[False] * len(others), *self.equal, True],
+            [*[self.scale] * len(others), *self.scales, 1],
+        )
+        rows, columns = dense.nonzero()
+        program.add(rows, columns, dense[rows, columns], dense.shape[1])
+        return program
+
+    @cached_property
+    def _with_best(self) -> ExactProgram:
+        """One more column stands above every act's expectation."""
+        above = np.full((len(self.table), 1), self.scale, object)
+        return self._program(np.hstack([-self.table, above]), self.allowed)
+
+    def against_best(self, utility: Array) -> Vertex:
+        """The greatest expectation of the utility less that of the best act."""
+        return self._with_best.maximise(np.append(utility, np.array(-self.scale, object)))
+
+    def stakes(self, vertex: Vertex) -> Weights:
+        """The randomised act that proves the optimum of `against_best`."""
+        stakes = vertex.multipliers.numerators[: len(self.table)]
+        total = sum(stakes)
+        return {act: Fraction(stake, total) for act, stake in enumerate(stakes) if stake} or {0: 1}
+
+    @cached_property
+    def rough(self) -> Array:
+        return floats(self.table, self.scale)
+
+    @cached_property
+    def _outside(self) -> float:
+        """The greatest odds against the evidence."""
+        if self.allowed.all():
+            return 0
+        whole = self._program(self.rows[:0], np.ones_like(self.allowed))
+        least = -whole.maximise(-self.allowed.astype(int).astype(object)).value
+        return float(1 / least) if least > 1e-300 else math.inf
+
+    @cached_property
+    def _rough_rows(self) -> Array:
+        return floats(self.rows, self.scales[:, None])
+
+    def ceilings(self, costs: Array, level: float) -> Array:
+        cells = costs.shape[1] + len(self.rows) ** 2
+        batches = np.array_split(costs, math.ceil(len(costs) * cells / _BATCH_CELLS))
+        rows, equal, outside = self._rough_rows, self.equal, self._outside
+        return np.concatenate(
+            [ceilings(b, rows, equal, self.allowed, level, outside) for b in batches]
+        )

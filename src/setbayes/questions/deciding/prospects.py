@@ -1,0 +1,143 @@
+"""What acts may bring under a set, and how they compare, found through the seam alone."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from setbayes.compile.factors import Array
+from setbayes.engines.distributions import Distribution, Number
+from setbayes.model.expressions import ONE, Expr, term
+from setbayes.model.knowledge import Range, Statement
+from setbayes.sets.base import CredalSet
+from setbayes.sets.hull import is_convex
+from setbayes.sets.image import Image, Peak, Weights, combination
+from setbayes.sets.mixing import admitting, best_mixture
+
+_NEW_RIVALS = 8  # at most, added at a time to the statements that an act is best
+
+
+class Contest(NamedTuple):
+    """An act against all others over the hull: a mixture under which it is best, if any is.
+
+    If none is, the randomised act `beaten_by` does better under every member.
+    """
+
+    mixture: Distribution | None
+    beaten_by: Weights
+
+
+class Prospects(Image):
+    """The image of a set through the acts' utilities. Acts are known by their index."""
+
+    def __init__(self, credal: CredalSet, utilities: Sequence[Expr]) -> None:
+        super().__init__(credal, utilities)
+        self.acts = range(len(utilities))
+        self.play = np.zeros(len(utilities))  # within which an act's expectation is uncertain
+
+    def end(self, act: int, sign: int) -> Peak:
+        """The act's upper expectation, or for the sign -1 its lower one, negated."""
+        peak = self.highest({act: sign})
+        self.play[act] = max(self.play[act], peak.play)
+        return peak
+
+    def lead(self, act: int, rival: int) -> Peak:
+        """The most by which the act is ahead of the rival under any member."""
+        return self.highest({act: 1, rival: -1})
+
+    def not_behind(self, act: int, rival: int, slack: Number = 0) -> Statement:
+        return Statement(Range(term(self.quantity({act: 1, rival: -1})), -Fraction(slack)))
+
+    def known_favouring(self, act: int) -> Distribution | None:
+        """Among the members met so far, one under which the act is best."""
+        behind = (self.rough - self.play).max(axis=1) - (self.rough[:, act] + self.play[act])
+        for point in (behind <= 0).nonzero()[0]:
+            if not self._ahead(act, point):
+                return self.members[point]
+        return None
+
+    def _ahead(self, act: int, point: int) -> list[int]:
+        """The rivals that are better at a point, best first. Rounding keeps order, but not ties."""
+        exact, rough = self.points[point], self.rough[point]
+        near = (rough >= rough[act]).nonzero()[0]
+        leads = {r: exact[r] - exact[act] for r in near.tolist()}
+        rivals = [r for r, lead in leads.items() if lead > self.play[act] + self.play[r]]
+        return sorted(rivals, key=leads.__getitem__, reverse=True)
+
+    def favouring(self, act: int) -> Distribution | None:
+        """A member under which the act is best. Rivals are stated only once they get in the way."""
+        stated: dict[int, Statement] = {}
+        point = int((self.rough[:, act] - self.rough.max(axis=1)).argmax())
+        while rivals := [rival for rival in self._ahead(act, point) if rival not in stated]:
+            for rival in rivals[:_NEW_RIVALS]:
+                stated[rival] = self.not_behind(act, rival, self.play[act] + self.play[rival])
+            member = self.credal.restrict(list(stated.values())).verdict().member
+            if member is None:
+                return None
+            point = self.meet(member)
+        return self.members[point]
+
+    def contest(self, act: int) -> Contest:
+        rows = [{act: 1, rival: -1} for rival in self.acts if rival != act]
+        admitted, mix = admitting([(ONE, self)], rows)
+        mixture = mix.member if admitted else None
+        if mixture and mix.reached < 0 and mix.exact and is_convex(self.credal):
+            mixture = self.favouring(act)  # a hair from a strict inequality, only this can tell
+        return Contest(mixture, combination([(1, {act: 1}), (-1, mix.direction)]))
+
+    def safest_mix(self) -> Weights:
+        """The randomised act with the greatest lower expectation."""
+        mix = best_mixture([(ONE, self)], [{act: -1} for act in self.acts])
+        return combination([(-1, mix.direction)])
+
+    def ceilings(self, choice: Weights, level: Number) -> Array:
+        """For each act, a limit on its lead over the choice. Any below `level` is good enough."""
+        worst = self.highest(combination([(-1, choice)])).limit
+        return np.array([self.end(act, 1).limit + worst for act in self.acts], object)
+
+    def regret(self, choice: Weights) -> Peak:
+        """The most that a randomised act falls short of the best act, under any member."""
+
+        def lead(rival: int) -> Peak:
+            return self.highest(combination([(1, {rival: 1}), (-1, choice)]))
+
+        self.start()
+        chosen = self.rough[:, list(choice)] @ np.array(list(choice.values()), float)
+        leads = [lead(int((self.rough - chosen[:, None]).max(axis=0).argmax()))]
+        ceilings = self.ceilings(choice, leads[0].low)
+        for rival in np.argsort(-ceilings, kind="stable").tolist():
+            if ceilings[rival] <= max(peak.limit for peak in leads):
+                break
+            leads.append(lead(rival))
+        best = max(leads, key=lambda peak: peak.reached)
+        doubtful = [peak for peak in leads if peak.high >= best.low]
+        return best._replace(
+            limit=max(peak.limit for peak in leads),
+            exact=all(peak.exact for peak in doubtful),
+            settled=all(peak.settled for peak in doubtful),
+        )
+
+    def least_regretted_mix(self) -> Weights:
+        """The randomised act whose greatest regret is least."""
+        return best_mixture([(ONE, _Regrets(self))], [{act: 1} for act in self.acts]).direction
+
+
+class _Regrets(Image):
+    """Each member as the point of the acts' regrets under it."""
+
+    def __init__(self, prospects: Prospects) -> None:
+        super().__init__(prospects.credal, prospects.quantities)
+        self.prospects = prospects
+        for point in range(len(prospects.points)):
+            self._adopt(point)
+
+    def _adopt(self, point: int) -> int:
+        values = self.prospects.points[point]
+        return self._place(values.max() - values, self.prospects.members[point])
+
+    def _highest(self, weights: Weights) -> Peak:
+        peak = self.prospects.regret(weights)
+        return peak if peak.point is None else peak._replace(point=self._adopt(peak.point))

@@ -1,0 +1,218 @@
+"""A set seen through some quantities: each member is the point of their expectations.
+
+Decisions, audits and mixtures depend on nothing else. An image remembers every member that it
+meets, because the members already found settle most comparisons without a solve.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from setbayes import clock
+from setbayes.compile.factors import Array, Gamble
+from setbayes.compile.space import Space
+from setbayes.engines.distributions import Distribution, Number
+from setbayes.engines.outcomes import TIGHT, Optimum
+from setbayes.model import expressions as ex
+from setbayes.model.expressions import Expr, Variable
+from setbayes.sets.base import CredalSet
+
+Weights = Mapping[int, Fraction | int]  # on the quantities, by their index
+MANY = 8  # quantities: from here on it pays to list them over the worlds
+LISTED_WORLDS = 4096
+
+_ROUNDING = 1e-9  # of a quantity's size: the accuracy of a member in floating point
+_STANDARD_ERRORS = 4  # of a sampled set: a difference within so many is a tie
+
+
+class Peak(NamedTuple):
+    """A supremum, as far as comparisons may rely on it.
+
+    It lies within `play` of [reached, limit]. A `settled` peak is as sharp as the set allows,
+    and a gain below `blur` cannot be told from none. Both are 0 where all is exact.
+    """
+
+    limit: Number
+    reached: Number = -math.inf
+    point: int | None = None  # the one that reaches
+    exact: bool = False
+    settled: bool = False
+    play: Number = 0
+    blur: Number = 0
+    error: float | None = None  # a standard error, where the set was sampled
+
+    @property
+    def low(self) -> Number:
+        return self.limit if self.exact else self.reached - self.play
+
+    @property
+    def high(self) -> Number:
+        return self.limit + self.play
+
+
+def combination(pairs: Iterable[tuple[Fraction | int, Weights]]) -> dict[int, Fraction | int]:
+    """Σ share · weights, without its zeros."""
+    total: dict[int, Fraction | int] = {}
+    for share, weights in pairs:
+        for index, weight in weights.items() if share else ():
+            total[index] = total.get(index, 0) + share * weight
+    return {index: weight for index, weight in total.items() if weight}
+
+
+def excess(term: ex.Term, price: Fraction) -> Expr:
+    """What a buyer of the term gains: quantity - price where its condition holds, else 0."""
+    return within(ex.difference(term.quantity, ex.Constant(price)), term.given)
+
+
+def within(quantity: Expr, condition: Expr) -> Expr:
+    """The quantity where the condition holds, and 0 elsewhere. A sum stays a sum."""
+    if condition == ex.TRUE:
+        return quantity
+    if isinstance(quantity, ex.Sum):
+        return ex.Sum(tuple(within(q, condition) for q in quantity.operands), quantity.weights)
+    return ex.Product((quantity, condition))
+
+
+class Listing:
+    """Quantities as whole numbers over one denominator: a row each, and a column per world."""
+
+    def __init__(self, variables: Sequence[Variable], quantities: Sequence[Expr]) -> None:
+        self.space = Space(variables)
+        self.shape = tuple(self.space.sizes)
+        self.size = math.prod(self.shape)
+        self.worlds = dict(enumerate(np.indices(self.shape).reshape(len(self.shape), self.size)))
+        gambles = [self.space.gamble(quantity) for quantity in quantities]
+        self.denominator = math.lcm(*(gamble.denominator for gamble in gambles))
+        rows = [self.row(g, self.space) * (self.denominator // g.denominator) for g in gambles]
+        self.table = np.array(rows, object)
+
+    def row(self, gamble: Gamble, space: Space) -> Array:
+        """The numerators of a gamble, from any space on the same variables."""
+        worlds = space.completed(self.worlds, [v for scope in gamble.scopes for v in scope])
+        constant = np.full(self.size, gamble.constant, object)
+        return sum((factor.at(worlds) for factor in gamble.factors), constant)
+
+    def expectations(self, member: Distribution) -> list[Number]:
+        support = member.support(self.space.variables)
+        table = self.table[:, np.ravel_multi_index(np.array(list(support), int).T, self.shape)]
+        masses = list(support.values())
+        if not all(isinstance(mass, Fraction) for mass in masses):
+            return (np.asarray(table / self.denominator, float) @ np.array(masses, float)).tolist()
+        total = math.lcm(*(Fraction(mass).denominator for mass in masses))
+        sums = table @ np.array([int(mass * total) for mass in masses], object)
+        return [Fraction(entry, total * self.denominator) for entry in sums]
+
+
+class Image:
+    """For a set with members. `points` are fractions, and `rough` has them rounded to floats."""
+
+    def __init__(self, credal: CredalSet, quantities: Sequence[Expr]) -> None:
+        self.credal, self.quantities = credal, quantities
+        self.members: list[Distribution] = []
+        self.points: list[Array] = []
+        self._rough = np.zeros((16, len(quantities)))
+        self._places: dict[bytes, int] = {}
+        self._peaks: dict[frozenset[tuple[int, Fraction | int]], Peak] = {}
+
+    @property
+    def rough(self) -> Array:
+        return self._rough[: len(self.points)]
+
+    @cached_property
+    def listing(self) -> Listing | None:
+        used = {variable for q in self.quantities for variable in ex.variables_of(q)}
+        worlds = math.prod(len(variable.values) for variable in used)
+        if len(self.quantities) < MANY or not 1 < worlds <= LISTED_WORLDS:
+            return None
+        return Listing([v for v in self.credal.variables if v in used], self.quantities)
+
+    def start(self) -> None:
+        """Make sure of a first point."""
+        if not self.points and (member := self.credal.verdict().member):
+            self.meet(member)
+
+    def meet(self, member: Distribution) -> int:
+        """The index of the member's point."""
+        return self._place(self._point(member), member)
+
+    def _point(self, member: Distribution) -> Array:
+        if self.listing:
+            values = self.listing.expectations(member)
+        else:
+            values = [member.expectation(quantity) or 0 for quantity in self.quantities]
+        return np.array([v if type(v) is Fraction else Fraction(v) for v in values], object)
+
+    def _place(self, point: Array, member: Distribution) -> int:
+        rough, count = point.astype(float), len(self.points)
+        index = self._places.setdefault(rough.tobytes(), count)
+        if index < count and (self.points[index] == point).all():
+            return index
+        if count == len(self._rough):
+            self._rough = np.vstack([self._rough, self._rough])
+        self._rough[count] = rough
+        self.points.append(point)
+        self.members.append(member)
+        return count
+
+    def quantity(self, weights: Weights) -> Expr:
+        return ex.weighted_sum((weight, self.quantities[i]) for i, weight in weights.items())
+
+    def highest(self, weights: Weights) -> Peak:
+        """The supremum of the expectation of Σ weight · quantity."""
+        key = frozenset(weights.items())
+        if key not in self._peaks or not self._peaks[key].settled:
+            clock.check()
+            self._peaks[key] = self._highest(weights)
+        return self._peaks[key]
+
+    def _highest(self, weights: Weights) -> Peak:
+        quantity = self.quantity(weights)
+        best = self.credal.maximise(ex.term(quantity))
+        if best is None or best.member is None or best.reached is None:
+            return Peak(best.limit if best else math.inf)
+        point = self.meet(best.member)
+        if _is_attained_exactly(best):
+            return Peak(best.limit, best.reached, point, True, True)
+        size = self.size(quantity, best.member)
+        if best.exact:  # the member stops a hair short of a strict inequality
+            return Peak(best.limit, best.reached, point, True, True, 0, _ROUNDING * size)
+        play = _ROUNDING * size + _STANDARD_ERRORS * (best.error or 0)
+        settled, blur = best.is_closed(size), TIGHT * size + play
+        return Peak(best.limit, best.reached, point, False, settled, play, blur, best.error)
+
+    @cached_property
+    def _space(self) -> Space:
+        return Space(self.credal.variables)
+
+    def size(self, quantity: Expr, member: Distribution) -> float:
+        """About E|quantity|: what errors are relative to, also where the terms cancel."""
+        gamble, variables = self._space.gamble(quantity), self._space.variables
+        factors, constant = list(gamble.factors), gamble.constant
+        if len(factors) == 1:
+            factors, constant = [factors[0].mapped(lambda table: table + gamble.constant)], 0
+        total = Fraction(abs(constant))
+        for scope, table in factors:
+            if scope[-1] < len(variables):
+                part = ex.Table(tuple(variables[v] for v in scope), tuple(map(abs, table.flat)))
+                share = ex.weighted_sum([(Fraction(1, gamble.denominator), part)])
+                total += Fraction(member.expectation(share) or 0) * gamble.denominator
+            else:  # a table of helper variables
+                total += abs(table).max()
+        return float(total / gamble.denominator)
+
+    def unit(self, index: int) -> Fraction:
+        """A power of two that brings a quantity's size near 1, so that rare events count too."""
+        self.start()
+        size = self.size(self.quantities[index], self.members[0])
+        return Fraction(2) ** -math.frexp(size or 1)[1]
+
+
+def _is_attained_exactly(best: Optimum) -> bool:
+    proved = best.exact or (isinstance(best.limit, Fraction) and best.error is None)
+    return proved and best.reached == best.limit
