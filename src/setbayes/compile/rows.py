@@ -64,8 +64,9 @@ def excess(quantity: Gamble, price: Fraction, condition: Gamble | None, sign: in
     factors = [Factor(factor.scope, factor.table * times) for factor in quantity.factors]
     constant = quantity.constant * times
     if condition:
-        charged = (Factor(factor.scope, factor.table * -charge) for factor in condition.factors)
-        factors = gathered([*factors, *charged])
+        for factor in condition.factors:  # into a table that holds it, so the row stays local
+            host = next((f.scope for f in factors if set(f.scope) >= set(factor.scope)), factor.scope)
+            factors = gathered([*factors, Factor(host, factor.over(host) * -charge)])
         constant -= condition.constant * charge
     else:
         constant -= charge

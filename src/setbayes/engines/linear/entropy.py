@@ -127,7 +127,7 @@ class _Search:
         with np.errstate(all="ignore"):
             dual = Dual(self.tree, self.rows, self.prior, margins if margin else None)
             fit = dual.minimise(steps)
-        return fit._replace(error=np.inf) if margin and fit.residual > margin / 1000 else fit
+        return fit._replace(error=np.inf) if margin and fit.residual > margin / 100 else fit
 
     def _precise_fit(self, rough: Fit) -> tuple[Fit, decimal.Decimal]:
         """Again in Decimals, with twice the digits that the statements' numbers have, and more."""
