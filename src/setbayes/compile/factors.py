@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Scope = tuple[int, ...]  # variables by their number in a `Space`, ascending
+_ALL = slice(None)
 
 
 class Factor(NamedTuple):
@@ -23,8 +24,7 @@ class Factor(NamedTuple):
         """The table, shaped to broadcast over a larger scope."""
         if scope == self.scope:
             return self.table
-        sizes = dict(zip(self.scope, self.table.shape, strict=True))
-        return self.table.reshape([sizes.get(variable, 1) for variable in scope])
+        return self.table[tuple([_ALL if v in self.scope else None for v in scope])]
 
     def at(self, positions: Mapping[int, Array]) -> Array:
         """The entries in several worlds, given each variable's value in each."""
@@ -38,8 +38,9 @@ def joint_scope(factors: Iterable[Factor]) -> Scope:
     return tuple(sorted({variable for factor in factors for variable in factor.scope}))
 
 
-def combined(operation: Callable[..., Any], factors: Sequence[Factor], dtype: Any) -> Factor:
-    scope = joint_scope(factors)
+def combined(
+    operation: Callable[..., Any], factors: Sequence[Factor], scope: Scope, dtype: Any
+) -> Factor:
     return Factor(scope, np.asarray(reduce(operation, [f.over(scope) for f in factors]), dtype))
 
 
@@ -55,7 +56,7 @@ def numeric(factor: Factor) -> Factor:
     """A true/false table as the Python integers 1 and 0."""
     if factor.table.dtype == object:
         return factor
-    return Factor(factor.scope, factor.table.astype(np.int8).astype(object))
+    return Factor(factor.scope, factor.table.view(np.int8).astype(object))
 
 
 class Gamble(NamedTuple):
@@ -72,7 +73,7 @@ class Gamble(NamedTuple):
     @property
     def magnitude(self) -> int:
         """The largest entry of any table, by which they are scaled for floating point."""
-        return max((max(map(abs, f.table.flat)) for f in self.factors), default=0) or 1
+        return max([max(map(abs, f.table.flat)) for f in self.factors], default=0) or 1
 
     def extremes(self) -> tuple[Fraction, Fraction]:
         """Limits that hold in every world; with a single factor, both are reached."""
@@ -83,6 +84,8 @@ class Gamble(NamedTuple):
 
 def gamble_of(summands: Sequence[Factor]) -> Gamble:
     """A sum of tables of truth values or fractions, brought to whole numbers."""
+    if len(summands) == 1 and summands[0].scope and summands[0].table.dtype == bool:
+        return Gamble((numeric(summands[0]),))
     fractional = [factor.table for factor in summands if factor.table.dtype == object]
     denominator = math.lcm(*{entry.denominator for table in fractional for entry in table.flat})
     factors = list(map(numeric, summands))

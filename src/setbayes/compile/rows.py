@@ -3,17 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 from setbayes.compile.faces import ranges_of
 from setbayes.compile.factors import Factor, Gamble, gathered
 from setbayes.compile.space import Space
-from setbayes.model.expressions import TRUE, Term
+from setbayes.model.expressions import Term
 from setbayes.model.knowledge import Range, Statement
 from setbayes.model.linearity import as_term
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True)
 class Row:
     """E(gamble) ≥ 0, > 0 or = 0, where gamble = sign · (quantity - price) on the condition.
 
@@ -28,15 +27,11 @@ class Row:
     price: Fraction = Fraction(0)
     condition: Gamble | None = None
 
-    @cached_property
+    @property
     def vacuous(self) -> bool:
         """Whether every distribution satisfies the row on the face of it."""
-        least = sum(min(factor.table.flat) for factor in self.gamble.factors)
+        least = sum([min(factor.table.flat) for factor in self.gamble.factors])
         return self.relation == ">=" and least + self.gamble.constant >= 0
-
-    @cached_property
-    def magnitude(self) -> int:
-        return self.gamble.magnitude
 
 
 def rows_of(statement: Statement, space: Space) -> list[Row]:
@@ -47,8 +42,7 @@ def _rows(claim: Range, statement: Statement, space: Space) -> Iterator[Row]:
     term = as_term(claim.subject)
     if term is None:
         raise TypeError(f"{claim} is not linear")
-    quantity = space.gamble(term.quantity, term.given)
-    condition = None if term.given == TRUE else space.gamble(term.given)
+    quantity, condition = space.ratio(*term.operands)
     ends = [(1, claim.low, claim.low_strict), (-1, claim.high, claim.high_strict)]
     point = claim.low == claim.high and not (claim.low_strict or claim.high_strict)
     for sign, price, strict in ends[:1] if point else ends:
@@ -65,7 +59,9 @@ def excess(quantity: Gamble, price: Fraction, condition: Gamble | None, sign: in
     constant = quantity.constant * times
     if condition:
         for factor in condition.factors:  # into a table that holds it, so the row stays local
-            host = next((f.scope for f in factors if set(f.scope) >= set(factor.scope)), factor.scope)
+            host = next(
+                (f.scope for f in factors if set(f.scope) >= set(factor.scope)), factor.scope
+            )
             factors = gathered([*factors, Factor(host, factor.over(host) * -charge)])
         constant -= condition.constant * charge
     else:

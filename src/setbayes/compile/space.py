@@ -34,7 +34,11 @@ _ONE_TABLE = 1024  # cells: up to here a formula is always one table
 _ONE_TANGLED_TABLE = 2**20  # cells: and up to here if its parts keep reusing the same variables
 _LINK = 16  # cells of a link in a chain of helpers
 
-_CONNECTIVES = {ex.And: operator.and_, ex.Or: operator.or_, ex.Xor: operator.xor}
+_CONNECTIVES: dict[type, Callable[..., Any]] = {
+    ex.And: operator.and_,
+    ex.Or: operator.or_,
+    ex.Xor: operator.xor,
+}
 _RELATIONS = {
     "=": operator.eq,
     "!=": operator.ne,
@@ -79,16 +83,21 @@ class Space:
 
     def gamble(self, quantity: Expr, given: Expr = ex.TRUE) -> Gamble:
         """The quantity where `given` holds, and 0 elsewhere."""
-        return self._gamble(self._summands(quantity), given)
+        return self.ratio(quantity, given)[0]
+
+    def ratio(self, quantity: Expr, given: Expr) -> tuple[Gamble, Gamble | None]:
+        """That gamble, and the condition as one unless it is TRUE."""
+        condition = None if given == ex.TRUE else self.factor(given)
+        above = self._gamble(self._summands(quantity), condition)
+        return above, gamble_of([condition]) if condition else None
 
     def within(self, gamble: Gamble, given: Expr) -> Gamble:
         """The gamble where `given` holds, and 0 elsewhere."""
         summands = [*gamble.factors, Factor((), np.array(gamble.constant, object))]
-        return self._gamble(summands, given)._replace(denominator=gamble.denominator)
+        return self._gamble(summands, self.factor(given))._replace(denominator=gamble.denominator)
 
-    def _gamble(self, summands: list[Factor], given: Expr) -> Gamble:
-        if given != ex.TRUE:
-            condition = self.factor(given)
+    def _gamble(self, summands: list[Factor], condition: Factor | None) -> Gamble:
+        if condition:
             summands = [self._product([summand, condition]) for summand in summands]
             summands = gathered(map(numeric, summands)) if summands[1:] else summands
         return gamble_of(summands)
@@ -98,26 +107,30 @@ class Space:
         return self._total(self._summands(expr))
 
     def _summands(self, expr: Expr) -> list[Factor]:
-        return ex.fold(expr, self._visit, self._is_known)
+        if type(expr) is ex.Is:
+            table = np.zeros(len(expr.variable.values), bool)
+            for position in expr.positions:
+                table[position] = True
+            return [Factor((self.number[expr.variable],), table)]
+        if type(expr) is not ex.Named:
+            return self._joined(expr, list(map(self._summands, expr.operands)))
+        # Definitions go in order, so that a long chain of them needs no deep recursion.
+        for node in ex.nodes(expr, self._is_known):
+            if type(node) is ex.Named and node not in self._known:
+                self._known[node] = self._summands(node.operands[0])
+        return self._known[expr]
 
     def _is_known(self, node: Expr) -> bool:
         return type(node) is ex.Named and node in self._known
 
-    def _visit(self, node: Expr, below: list[list[Factor]]) -> list[Factor]:
+    def _joined(self, node: Expr, below: list[list[Factor]]) -> list[Factor]:
+        if connective := _CONNECTIVES.get(type(node)):
+            if not below:
+                return [Factor((), np.array(node == ex.TRUE))]
+            return [self._merged(connective, [summands[0] for summands in below], bool)]
         match node:
-            case ex.Is(variable, positions):
-                table = np.zeros(len(variable.values), bool)
-                for position in positions:
-                    table[position] = True
-                return [Factor((self.number[variable],), table)]
             case ex.Not():
                 return [below[0][0].mapped(operator.invert, bool)]
-            case ex.And() | ex.Or() | ex.Xor():
-                if not below:
-                    return [Factor((), np.array(node == ex.TRUE))]
-                return [self._merged(_CONNECTIVES[type(node)], [b[0] for b in below], bool)]
-            case ex.Named():
-                return self._known.setdefault(node, below[0]) if below else self._known[node]
             case ex.Constant(value):
                 return [Factor((), np.array(_plain(value), object))]
             case ex.Table(variables, entries):
@@ -147,8 +160,7 @@ class Space:
             raise InputError(f"{show(node)} divides by zero in some world; keep the divisor from 0")
         return self._product([above, numeric(below).mapped(lambda table: Fraction(1) / table)])
 
-    def _fits(self, factors: Sequence[Factor]) -> bool:
-        scope = joint_scope(factors)
+    def _fits(self, factors: Sequence[Factor], scope: Scope) -> bool:
         cells = self.cells(scope)
         if cells <= _ONE_TABLE:
             return True
@@ -156,8 +168,8 @@ class Space:
         return tangled and cells <= _ONE_TANGLED_TABLE
 
     def _merged(self, operation: Callable[..., Any], factors: list[Factor], dtype: Any) -> Factor:
-        if self._fits(factors):
-            return combined(operation, factors, dtype)
+        if self._fits(factors, scope := joint_scope(factors)):
+            return combined(operation, factors, scope, dtype)
         merged, *rest = sorted(factors, key=lambda factor: factor.scope)
         for factor in rest:
             merged = self._linked(operation, merged, factor, dtype)
@@ -165,8 +177,8 @@ class Space:
 
     def _compared(self, summands: list[Factor], relation: Callable[..., Any]) -> Factor:
         """Where the sum stands in the relation to 0."""
-        if self._fits(summands):
-            return combined(operator.add, summands, object).mapped(lambda t: relation(t, 0), bool)
+        if self._fits(summands, joint_scope(summands)):
+            return self._total(summands).mapped(lambda table: relation(table, 0), bool)
         whole = gamble_of(summands)
         parts = sorted(whole.factors, key=lambda factor: factor.scope)
         least, most = sum(f.table.min() for f in parts), sum(f.table.max() for f in parts)
@@ -187,7 +199,7 @@ class Space:
                     f"a formula's intermediate values need a table of over {limits.TABLE_CELLS} "
                     "cells; give its variables fewer values, or round its coefficients"
                 )
-        return combined(operation, [a, b], dtype)
+        return combined(operation, [a, b], joint_scope([a, b]), dtype)
 
     def _through_helper(self, factor: Factor) -> Factor:
         """The same function as a table of one variable, which numbers its distinct values."""

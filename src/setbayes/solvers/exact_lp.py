@@ -155,7 +155,8 @@ class ExactProgram:
         self._highs.forget_basis()
         return self._highs.maximise(cost, DUAL)
 
-    def maximise(self, cost: Array) -> Vertex:
+    def maximise(self, cost: Array, ceiling: Fraction | None = None) -> Vertex:
+        """A point that reaches a known `ceiling` needs no proof, and gets zeros for one."""
         height = self.height
         self._run(floats(cost, max(map(abs, cost), default=0) or 1))
         proposed = self._highs.basis()
@@ -175,8 +176,11 @@ class ExactProgram:
             regular = basic
             errors = np.where(self.fixed, point.numerators, np.minimum(point.numerators, 0))
             feasible = not errors.any()
-            multipliers, gains = basis.prices(cost)
             value = Fraction(sum(cost[basic] * point.numerators[basic]), point.denominator)
+            if feasible and ceiling is not None and value >= ceiling:
+                multipliers, gains = Vector(np.zeros(height, object), 1), np.zeros_like(cost)
+            else:
+                multipliers, gains = basis.prices(cost)
             if feasible and not (gains[~self.fixed] > 0).any():
                 if attempt:
                     self._rejected = {key: basic}

@@ -63,7 +63,7 @@ class Program(ABC):
         self.lp = ExactProgram(
             [*(-row.gamble.constant for row in rows), *other_sides],
             [*(row.relation == "=" for row in rows), *[True] * len(other_sides)],
-            [*(row.magnitude for row in rows), *[1] * len(other_sides)],
+            [*(row.gamble.magnitude for row in rows), *[1] * len(other_sides)],
         )
         self._shortfalls = self.lp.relax(np.arange(len(rows)))
         self._start: Solution | None = None
@@ -118,7 +118,9 @@ class Program(ABC):
         self, gamble: Gamble, ceiling: Fraction, content_above: int | None = None
     ) -> Solution:
         """The exact optimum over the columns so far, and whether others could beat it."""
-        vertex = self.lp.maximise(self._costs(gamble))
+        vertex = self.lp.maximise(
+            self._costs(gamble), ceiling * gamble.denominator - gamble.constant
+        )
         value = (vertex.value + gamble.constant) / gamble.denominator
         weights, total = vertex.point
         member = self._member(weights[len(self._shortfalls) :], total)

@@ -23,7 +23,7 @@ from setbayes.engines.linear.program import Multipliers, Objective, Program, sta
 from setbayes.engines.linear.worlds import WorldProgram
 from setbayes.engines.outcomes import Bet, Optimum, Verdict
 from setbayes.errors import LimitError, OutOfTimeError
-from setbayes.model.expressions import TRUE, Term
+from setbayes.model.expressions import Term
 from setbayes.model.knowledge import Statement
 
 # Past all three of these, no program spans the whole tree unless it has to.
@@ -148,11 +148,9 @@ class LinearSystem:
 
     def maximise(self, term: Term) -> Optimum | None:
         """The supremum of the term, over consistent statements; None if it is undefined."""
-        quantity = self.space.gamble(term.quantity, term.given)
-        objective = Objective(
-            quantity, None if term.given == TRUE else self.space.gamble(term.given)
-        )
-        known: Optimum | None = Optimum(self.space.gamble(term.quantity).extremes()[1])
+        objective = Objective(*self.space.ratio(*term.operands))
+        everywhere = self.space.gamble(term.quantity) if objective.condition else objective.quantity
+        known: Optimum | None = Optimum(everywhere.extremes()[1])
         with self._lock, suppress(OutOfTimeError):
             centre = self.verdict().member
             if centre is None:
