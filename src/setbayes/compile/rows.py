@@ -33,6 +33,10 @@ class Row:
         least = sum([min(factor.table.flat) for factor in self.gamble.factors])
         return self.relation == ">=" and least + self.gamble.constant >= 0
 
+    @property
+    def magnitude(self) -> int:
+        return self.gamble.magnitude
+
 
 def rows_of(statement: Statement, space: Space) -> list[Row]:
     return [row for claim in ranges_of(statement.claim) for row in _rows(claim, statement, space)]

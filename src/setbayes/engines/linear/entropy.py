@@ -132,8 +132,7 @@ class _Search:
     def _precise_fit(self, rough: Fit) -> tuple[Fit, decimal.Decimal]:
         """Again in Decimals, with twice the digits that the statements' numbers have, and more."""
         digits = max(
-            row.gamble.denominator.bit_length() + row.gamble.magnitude.bit_length()
-            for row in self.rows
+            row.gamble.denominator.bit_length() + row.magnitude.bit_length() for row in self.rows
         )
         start = rough.multipliers if np.isfinite(rough.error) else None
         for precision in 50 + digits // 3, 150 + digits:

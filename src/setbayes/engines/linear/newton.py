@@ -50,7 +50,7 @@ class Dual:
         self.tree = tree
         self.equal = np.array([row.relation == "=" for row in rows], bool)
         indices, cells, values = tree.entries([row.gamble.factors for row in rows])
-        scales = np.array([row.gamble.magnitude for row in rows], object)
+        scales = np.array([row.magnitude for row in rows], object)
         constants = np.array([row.gamble.constant for row in rows], object)
         self.prior = tree.spread(prior)
         self.number: Any = Decimal if precise else float

@@ -63,7 +63,7 @@ class Program(ABC):
         self.lp = ExactProgram(
             [*(-row.gamble.constant for row in rows), *other_sides],
             [*(row.relation == "=" for row in rows), *[True] * len(other_sides)],
-            [*(row.gamble.magnitude for row in rows), *[1] * len(other_sides)],
+            [*(row.magnitude for row in rows), *[1] * len(other_sides)],
         )
         self._shortfalls = self.lp.relax(np.arange(len(rows)))
         self._start: Solution | None = None

@@ -188,10 +188,13 @@ class Formulas:
 
     def _equality(self, left: Node, right: Node) -> Expr:
         one, other = self._declared(left), self._declared(right)
-        for variable, node in (one, right), (other, left):
+        for variable, name, node in (one, left, right), (other, right, left):
             if variable and (position := self._position(variable, node)) is not None:
+                self.names.lookup(name.operators[0])
                 return variable.at(position)
         if one and other and (_has_names(one) or _has_names(other)):
+            for name in left, right:
+                self.names.lookup(name.operators[0])
             shared = [value for value in one.values if value in other.values]
             if not shared:
                 raise left.error(f"'{one.name}' and '{other.name}' share no value; compare others")
@@ -234,8 +237,7 @@ class Formulas:
         return ex.disjunction(formulas)
 
     def _declared(self, node: Node) -> Variable | None:
-        variable = self.names.declared.get(node.name) if node.is_name else None
-        return variable and self.names.variables.setdefault(variable.name, variable)
+        return self.names.declared.get(node.name) if node.is_name else None
 
     def _position(self, variable: Variable, node: Node) -> int | None:
         """Where among the variable's values the node's literal stands."""

@@ -9,7 +9,7 @@ from setbayes.errors import InputError
 from setbayes.formats.kb.tokens import Token
 from setbayes.model.expressions import Named, Variable
 from setbayes.model.knowledge import Knowledge
-from setbayes.model.wording import show_name
+from setbayes.model.wording import show, show_name
 
 
 @dataclass(slots=True)
@@ -31,12 +31,20 @@ class Names:
     """Variables and definitions by name. Until `close`, a new name is a true/false variable."""
 
     def __init__(self, known: Knowledge) -> None:
-        self.variables = {variable.name: variable for variable in known.variables}  # as first met
+        self.variables = {variable.name: variable for variable in known.variables}
         self.definitions = {named.name: named for named in known.definitions}
         self.declared = dict(self.variables)
         self.defined_later: set[str] = set()
         self.undeclared: dict[str, _Undeclared] = {}
         self._open = True
+        self._sources: dict[int, int] = {}
+        self._met = dict.fromkeys(self.variables, (-1, 0))  # the source and the offset in it
+
+    def in_order(self) -> tuple[Variable, ...]:
+        """The variables as first met in the text, which is not the order of reading them."""
+        return tuple(
+            self.variables[name] for name in sorted(self.variables, key=self._met.__getitem__)
+        )
 
     def declare(self, token: Token, variable: Variable) -> None:
         if self.declared.setdefault(variable.name, variable) != variable:
@@ -52,6 +60,8 @@ class Names:
     def lookup(self, token: Token, declaration: str = "") -> Variable | Named:
         """What the name stands for. In a comparison, `declaration` is a var line that would fit."""
         name = token.value
+        here = self._sources.setdefault(id(token.source), len(self._sources)), token.start
+        self._met[name] = min(here, self._met.get(name, here))
         if name in self.declared:
             return self.variables.setdefault(name, self.declared[name])
         if name in self.definitions:
@@ -86,7 +96,17 @@ class Names:
             if not use.as_formula:
                 cause = f"'{name}' is only ever compared, and its values are not declared"
                 raise self._unknown(use.first, cause, use.declaration)
+        self._check_values()
         self._check_near_misses()
+
+    def _check_values(self) -> None:
+        for variable in self.declared.values():
+            for name in (v for v in variable.values if isinstance(v, str) and v in self.undeclared):
+                formula = show(variable.at(variable.values.index(name)))
+                raise self.undeclared[name].first.error(
+                    f"'{name}' is a value of '{variable.name}'; write {formula}, "
+                    f"or if it is a variable too add the line: var {show_name(name)}"
+                )
 
     def _check_letter_case(self) -> None:
         spelling = {name.casefold(): name for name in [*self.declared, *self.definitions]}

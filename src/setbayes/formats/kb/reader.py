@@ -106,7 +106,7 @@ class _Reader:
                 acts[item.name.value] = self._act(item.name, item.nodes[0], acts)
         asked = [_question(self.meaning, item.nodes[0]) for item in items if item.kind == "ASK"]
         return Knowledge(
-            tuple(self.names.variables.values()),
+            self.names.in_order(),
             tuple(self.names.definitions.values()),
             tuple(self.statements),
             tuple(self.experts),
@@ -172,7 +172,7 @@ class _Reader:
         if node.kind == "..":
             low, high = (self._number(end) for end in interval_ends(node))
             if not isinstance(low, int) or not isinstance(high, int) or low > high:
-                raise node.error("a run goes up from one whole number to another, like 1..6")
+                raise node.error("a run goes up in whole numbers; write it like 1..6")
             return range(low, high + 1)
         return [self._number(node)]
 
@@ -215,7 +215,7 @@ def _statement(claim: Claim, items: Sequence[Item], expert: str | None) -> State
                 raise number[0].error("a weight must be above 0; to ignore the line, remove it")
             statement = replace(statement, weight=weight)
         else:
-            raise mark.error("after a statement write @fixed, or @weight and a number")
+            raise mark.error("this is no annotation; write @fixed, or @weight and a number")
     return statement
 
 
