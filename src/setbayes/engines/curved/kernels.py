@@ -1,12 +1,14 @@
 """What linear rows say of one variable's distribution given each value of its parents."""
 
+import operator
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 
-from setbayes.compile.factors import Array, Factor, Gamble, Scope
+from setbayes.compile.factors import Array, Factor, Gamble, Scope, combined, joint_scope
 from setbayes.compile.rows import Row
 from setbayes.compile.space import Space
 from setbayes.engines.linear.layout import program_for
@@ -20,6 +22,15 @@ class Kernel(NamedTuple):
     inner: Array  # one kernel within them, as far from 0 as is easy
     faces: list[tuple[int, Array, bool]]  # further rows: column, coefficients, whether equal
     fits: bool  # whether the rows leave some distribution in every column
+
+
+def in_one_table(row: Row) -> Row:
+    """The same row as a single table, if one of its tables has all the variables."""
+    factors = row.gamble.factors
+    if len(factors) < 2 or joint_scope(factors) not in row.gamble.scopes:
+        return row
+    table = combined(operator.add, factors, object)
+    return replace(row, gamble=row.gamble._replace(factors=(table,)))
 
 
 def by_parents(space: Space, factor: Factor, variable: int, parents: Scope) -> Array:

@@ -12,7 +12,9 @@ from typing import Any
 from setbayes import clock
 from setbayes.compile.faces import ranges_of
 from setbayes.compile.factors import Array, Scope
+from setbayes.compile.rows import Row
 from setbayes.engines.curved.claims import Claims, atoms, sorted_claims, together
+from setbayes.engines.curved.kernels import in_one_table
 from setbayes.engines.curved.outer import OuterRanges
 from setbayes.engines.curved.peeling import scope_of
 from setbayes.engines.curved.problem import Problem
@@ -75,14 +77,18 @@ class CurvedSystem:
     def _ranges(self) -> list[Range]:
         return [r for s in self.claims.linear for r in ranges_of(s.claim)] + self.claims.polynomial
 
+    @cached_property
+    def _rows(self) -> list[Row]:
+        return [row for row in map(in_one_table, self.linear.rows) if not row.vacuous]
+
     def problem(
         self,
         question: Expr | None = None,
         hopeful: Callable[[Expr], bool] | None = None,
         prior: Sequence[Scope] | None = None,
     ) -> Problem:
-        rows = [row for row in self.linear.rows if not row.vacuous]
-        return Problem(self.space, self.claims, rows, self.outer.interval, question, hopeful, prior)
+        known = self.outer.interval
+        return Problem(self.space, self.claims, self._rows, known, question, hopeful, prior)
 
     def rechecked(self, problem: Problem, point: Array) -> Distribution | None:
         """The point's distribution, if it meets all that it does not meet by construction."""
