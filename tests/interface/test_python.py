@@ -120,7 +120,8 @@ def test_renaming_reordering_and_repeating_change_no_answer():
             [answer] = sb.ask(sb.parse(source), question, select="maxent")
         except (sb.InconsistentError, sb.UndefinedError) as error:
             return type(error), -1
-        return answer.fractions, getattr(answer.selected["maxent"], "lower", -1)
+        guess = answer.selected["maxent"]
+        return answer.fractions, -1 if isinstance(guess, str) else guess.lower
 
     for seed in range(80):
         rng = random.Random(seed)
