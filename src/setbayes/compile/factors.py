@@ -35,12 +35,11 @@ class Factor(NamedTuple):
 
 
 def joint_scope(factors: Iterable[Factor]) -> Scope:
-    return tuple(sorted({variable for factor in factors for variable in factor.scope}))
+    return tuple(sorted({variable for scope, _ in factors for variable in scope}))
 
 
-def combined(
-    operation: Callable[..., Any], factors: Sequence[Factor], scope: Scope, dtype: Any
-) -> Factor:
+def combined(operation: Callable[..., Any], factors: Sequence[Factor], dtype: Any) -> Factor:
+    scope = joint_scope(factors)
     return Factor(scope, np.asarray(reduce(operation, [f.over(scope) for f in factors]), dtype))
 
 

@@ -160,7 +160,10 @@ class Space:
             raise InputError(f"{show(node)} divides by zero in some world; keep the divisor from 0")
         return self._product([above, numeric(below).mapped(lambda table: Fraction(1) / table)])
 
-    def _fits(self, factors: Sequence[Factor], scope: Scope) -> bool:
+    def _fits(self, factors: Sequence[Factor]) -> bool:
+        if len(self.sizes) <= 10 and math.prod(self.sizes) <= _ONE_TABLE:
+            return True
+        scope = joint_scope(factors)
         cells = self.cells(scope)
         if cells <= _ONE_TABLE:
             return True
@@ -168,8 +171,8 @@ class Space:
         return tangled and cells <= _ONE_TANGLED_TABLE
 
     def _merged(self, operation: Callable[..., Any], factors: list[Factor], dtype: Any) -> Factor:
-        if self._fits(factors, scope := joint_scope(factors)):
-            return combined(operation, factors, scope, dtype)
+        if self._fits(factors):
+            return combined(operation, factors, dtype)
         merged, *rest = sorted(factors, key=lambda factor: factor.scope)
         for factor in rest:
             merged = self._linked(operation, merged, factor, dtype)
@@ -177,7 +180,7 @@ class Space:
 
     def _compared(self, summands: list[Factor], relation: Callable[..., Any]) -> Factor:
         """Where the sum stands in the relation to 0."""
-        if self._fits(summands, joint_scope(summands)):
+        if self._fits(summands):
             return self._total(summands).mapped(lambda table: relation(table, 0), bool)
         whole = gamble_of(summands)
         parts = sorted(whole.factors, key=lambda factor: factor.scope)
@@ -199,7 +202,7 @@ class Space:
                     f"a formula's intermediate values need a table of over {limits.TABLE_CELLS} "
                     "cells; give its variables fewer values, or round its coefficients"
                 )
-        return combined(operation, [a, b], joint_scope([a, b]), dtype)
+        return combined(operation, [a, b], dtype)
 
     def _through_helper(self, factor: Factor) -> Factor:
         """The same function as a table of one variable, which numbers its distinct values."""
