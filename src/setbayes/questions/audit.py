@@ -142,7 +142,7 @@ def _supporting(image: Image) -> Weights:
 def _centre(image: Image) -> Array:
     """A point of the relative interior: the mean of members that span the hull (Gram-Schmidt)."""
     image.start()
-    spanning = [image.points[0][:-1]]
+    spanning = [image.fractions(0)[:-1]]
     basis: list[Array] = []  # orthogonal: directions along the hull, and ones in which it is flat
 
     def across(vector: Array) -> Array:
@@ -164,7 +164,7 @@ def _off_plane(image: Image, direction: Array, base: Array) -> Array | None:
         peak = image.highest({index: weight for index, weight in enumerate(weights) if weight})
         if peak.point is None or not peak.settled:
             raise clock.expired()
-        far = image.points[peak.point][:-1]
+        far = image.fractions(peak.point)[:-1]
         if weights @ (far - base) > (0 if peak.exact else peak.blur):
             return far
     return None

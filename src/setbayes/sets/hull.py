@@ -21,7 +21,7 @@ from setbayes.model.linearity import as_term
 from setbayes.sets.base import CredalSet
 from setbayes.sets.choose import set_of
 from setbayes.sets.given import Given
-from setbayes.sets.image import Image, Weights, excess, within
+from setbayes.sets.image import HAIR, Image, Weights, excess, within
 from setbayes.sets.mixing import Blocks, Mix, admitting, best_mixture
 from setbayes.sets.points import Points
 from setbayes.sets.polytope import Polytope
@@ -29,7 +29,6 @@ from setbayes.sets.polytope import Polytope
 Shares = Sequence[tuple[Fraction, CredalSet]]  # positive weights that sum to 1
 
 _METHOD = "mixing members that were generated as columns"
-_HAIR = Fraction(1, 10**12)
 
 
 def is_convex(credal: CredalSet) -> bool:
@@ -182,7 +181,7 @@ class Hull(CredalSet):
         )
         if self._core and any(gain <= 0 for gain in gains):
             least = min(edge.expectation(term.given) or 1 for term in ex.terms_of(question))
-            edge = _between(edge, self._core.member, _HAIR * Fraction(least))
+            edge = _between(edge, self._core.member, HAIR * Fraction(least))
         return known.joined(Optimum(known.limit, edge.value(question), edge))
 
     @property

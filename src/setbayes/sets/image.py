@@ -22,10 +22,14 @@ from setbayes.engines.outcomes import TIGHT, Optimum
 from setbayes.model import expressions as ex
 from setbayes.model.expressions import Expr, Variable
 from setbayes.sets.base import CredalSet
+from setbayes.solvers.exact_lp import floats
+from setbayes.solvers.rational import Vector
 
 Weights = Mapping[int, Fraction | int]  # on the quantities, by their index
 MANY = 8  # quantities: from here on it pays to list them over the worlds
 LISTED_WORLDS = 4096
+
+HAIR = Fraction(1, 10**12)  # the share of an inner member that keeps an edge off strict limits
 
 _ROUNDING = 1e-9  # of a quantity's size: the accuracy of a member in floating point
 _STANDARD_ERRORS = 4  # of a sampled set: a difference within so many is a tie
@@ -98,24 +102,26 @@ class Listing:
         constant = np.full(self.size, gamble.constant, object)
         return sum((factor.at(worlds) for factor in gamble.factors), constant)
 
-    def expectations(self, member: Distribution) -> list[Number]:
+    def point(self, member: Distribution) -> Vector:
         support = member.support(self.space.variables)
         table = self.table[:, np.ravel_multi_index(np.array(list(support), int).T, self.shape)]
-        masses = list(support.values())
-        if not all(isinstance(mass, Fraction) for mass in masses):
-            return (np.asarray(table / self.denominator, float) @ np.array(masses, float)).tolist()
-        total = math.lcm(*(Fraction(mass).denominator for mass in masses))
-        sums = table @ np.array([int(mass * total) for mass in masses], object)
-        return [Fraction(entry, total * self.denominator) for entry in sums]
+        masses = _vector(support.values())
+        return Vector(table @ masses.numerators, masses.denominator * self.denominator)
+
+
+def _vector(numbers: Iterable[Number]) -> Vector:
+    ratios = [number.as_integer_ratio() for number in numbers]
+    common = math.lcm(*(below for _, below in ratios))
+    return Vector(np.array([above * (common // below) for above, below in ratios], object), common)
 
 
 class Image:
-    """For a set with members. `points` are fractions, and `rough` has them rounded to floats."""
+    """For a set with members. `points` are exact, and `rough` has them rounded to floats."""
 
     def __init__(self, credal: CredalSet, quantities: Sequence[Expr]) -> None:
         self.credal, self.quantities = credal, quantities
         self.members: list[Distribution] = []
-        self.points: list[Array] = []
+        self.points: list[Vector] = []
         self._rough = np.zeros((16, len(quantities)))
         self._places: dict[bytes, int] = {}
         self._peaks: dict[frozenset[tuple[int, Fraction | int]], Peak] = {}
@@ -139,20 +145,24 @@ class Image:
 
     def meet(self, member: Distribution) -> int:
         """The index of the member's point."""
-        return self._place(self._point(member), member)
-
-    def _point(self, member: Distribution) -> Array:
         if self.listing:
-            values = self.listing.expectations(member)
-        else:
-            values = [member.expectation(quantity) or 0 for quantity in self.quantities]
-        return np.array([v if type(v) is Fraction else Fraction(v) for v in values], object)
+            return self._place(self.listing.point(member), member)
+        return self._place(_vector(member.expectation(q) or 0 for q in self.quantities), member)
 
-    def _place(self, point: Array, member: Distribution) -> int:
-        rough, count = point.astype(float), len(self.points)
+    def value(self, point: int, weights: Weights) -> Fraction:
+        numerators, denominator = self.points[point]
+        return Fraction(sum(w * numerators[index] for index, w in weights.items()), denominator)
+
+    def fractions(self, point: int) -> Array:
+        return self.points[point].numerators * Fraction(1, self.points[point].denominator)
+
+    def _place(self, point: Vector, member: Distribution) -> int:
+        rough, count = floats(*point), len(self.points)
         index = self._places.setdefault(rough.tobytes(), count)
-        if index < count and (self.points[index] == point).all():
-            return index
+        if index < count:
+            twin = self.points[index]
+            if (twin.numerators * point.denominator == point.numerators * twin.denominator).all():
+                return index
         if count == len(self._rough):
             self._rough = np.vstack([self._rough, self._rough])
         self._rough[count] = rough
@@ -172,14 +182,16 @@ class Image:
         return self._peaks[key]
 
     def _highest(self, weights: Weights) -> Peak:
-        quantity = self.quantity(weights)
-        best = self.credal.maximise(ex.term(quantity))
+        best = self.credal.maximise(ex.term(self.quantity(weights)))
         if best is None or best.member is None or best.reached is None:
             return Peak(best.limit if best else math.inf)
-        point = self.meet(best.member)
+        return self._peak(best, self.meet(best.member), weights)
+
+    def _peak(self, best: Optimum, point: int, weights: Weights) -> Peak:
+        assert best.reached is not None
         if _is_attained_exactly(best):
             return Peak(best.limit, best.reached, point, True, True)
-        size = self.size(quantity, best.member)
+        size = self.size(self.quantity(weights), self.members[point])
         if best.exact:  # the member stops a hair short of a strict inequality
             return Peak(best.limit, best.reached, point, True, True, 0, _ROUNDING * size)
         play = _ROUNDING * size + _STANDARD_ERRORS * (best.error or 0)

@@ -111,7 +111,8 @@ class _Search:
             noise = _ROUGH * game.scales[0]
             if sign_only and plan.value > -noise:
                 return self._completed(used)
-            new = [column for column in self._price(plan) if column not in columns]
+            self._price(plan)
+            new = sorted(set(self.columns) - set(columns))
             if not new or self._is_done(plan.value, sign_only, noise):
                 return self._completed(used + new)
             for block, point in new:
@@ -138,8 +139,8 @@ class _Search:
         return self.best._replace(reached=plan.value, member=self._mixture(columns, plan.shares))
 
     def _entries(self, column: Column) -> list[Fraction]:
-        point = self.blocks[column[0]][1].points[column[1]]
-        return [sum((w * point[i] for i, w in row.items()), ZERO) for row in self.rows]
+        block, point = column
+        return [self.blocks[block][1].value(point, row) for row in self.rows]
 
     def _price(self, plan: Strategies) -> list[Column]:
         """Each block's best reply to the stakes. Any stakes give a limit; the least is kept."""

@@ -125,7 +125,8 @@ def _stand_in(
     ]
     if pinned := credal.restrict(pins).verdict().member:
         return pinned
-    least, most = np.min(image.points, axis=0), np.max(image.points, axis=0)
+    points = np.array(list(map(image.fractions, range(len(image.points)))))
+    least, most = points.min(axis=0), points.max(axis=0)
     widest = ((most - least) / sizes).argmax()
     subject, middle = term(quantities[widest]), (least[widest] + most[widest]) / 2
     return [Statement(Range(subject, None, middle)), Statement(Range(subject, middle))]

@@ -23,7 +23,8 @@ def ceilings(
     All entries are within ±1. `normal` is true or false, the costs are 0 where it is false, and
     x sums to at most `outside` there. Limits below `level` are left as they are.
     """
-    prices = _multipliers(costs, rows, equal, normal, level - _MARGIN).astype(float)
+    with np.errstate(all="ignore"):  # a step that breaks down only leaves a loose limit
+        prices = _multipliers(costs, rows, equal, normal, level - _MARGIN).astype(float)
     prices[(np.abs(prices) < _TINY) | ((prices < 0) & ~equal)] = 0
     gains = costs + prices @ rows + _ROUNDING * (np.abs(prices) @ np.abs(rows))
     spill = gains[:, ~normal].max(axis=1, initial=0)
@@ -66,13 +67,12 @@ def _multipliers(costs: Array, rows: Array, equal: Array, normal: Array, level: 
         ratios /= np.maximum(rates, _TINY)
         entering = ratios.argmin(axis=1)
         step = ratios[each, entering]
-        stuck = np.isinf(step)
-        step[stuck], limits[stuck] = 0, -np.inf
         losses -= step[:, None] * rates
         limits -= step * np.abs(row[:, -1])
-        found[live] = losses[:, width:]
+        sound = np.abs(losses[:, width:]).max(axis=1) < 1 / _TINY
+        found[live[sound]], limits[~sound] = losses[sound, width:], -np.inf
         column = np.matmul(inverse, matrix.T[entering][:, :, None])[:, :, 0]
-        row /= np.where(stuck, 1, column[each, leaving])[:, None]
+        row /= column[each, leaving][:, None]
         inverse -= column[:, :, None] * row[:, None, :]
         inverse[each, leaving], two_sided[each, leaving] = row, False
-    return np.nan_to_num(found, posinf=0, neginf=0)
+    return found

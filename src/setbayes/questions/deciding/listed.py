@@ -15,16 +15,18 @@ from functools import cached_property
 import numpy as np
 
 from setbayes.compile.factors import Array
-from setbayes.engines.distributions import Distribution, Listed, Number
+from setbayes.engines.distributions import Distribution, Listed, Mixture, Number
+from setbayes.engines.outcomes import Optimum
 from setbayes.model.expressions import TRUE, Expr, conjunction
 from setbayes.questions.deciding.prospects import Contest, Prospects
 from setbayes.sets.base import CredalSet
 from setbayes.sets.given import Given
-from setbayes.sets.image import LISTED_WORLDS, MANY, Listing, Peak, Weights
+from setbayes.sets.image import HAIR, LISTED_WORLDS, MANY, Listing, Peak, Weights
 from setbayes.sets.points import Points
 from setbayes.sets.polytope import Polytope
 from setbayes.sets.union import Alternatives, Union
 from setbayes.solvers.exact_lp import ExactProgram, Vertex, floats
+from setbayes.solvers.rational import Vector
 from setbayes.solvers.screening import ceilings
 
 _MOST_PARTS = 32
@@ -43,13 +45,13 @@ def prospects_of(credal: CredalSet, utilities: Sequence[Expr]) -> Prospects:
             finite = FiniteProspects(credal, utilities)
             if finite.is_exact:
                 return finite
-        elif polytopes := _closed_polytopes(before):
+        elif polytopes := _small_polytopes(before):
             return ListedProspects(credal, utilities, polytopes, conjunction(seen))
     return Prospects(credal, utilities)
 
 
-def _closed_polytopes(credal: CredalSet) -> list[Polytope]:
-    """The set's parts, if they are few and small, and without strict inequalities."""
+def _small_polytopes(credal: CredalSet) -> list[Polytope]:
+    """The set's parts, if they are a few small polytopes."""
     if credal.knowledge.worlds > LISTED_WORLDS:
         return []
     if not isinstance(credal, Polytope | Union | Alternatives):
@@ -57,8 +59,6 @@ def _closed_polytopes(credal: CredalSet) -> list[Polytope]:
     found = []
     for part in itertools.islice(credal.parts(), _MOST_PARTS + 1):
         if not isinstance(part, Polytope) or len(part.system.rows) > _MOST_ROWS:
-            return []
-        if any(row.relation == ">" for row in part.system.rows):
             return []
         found.append(part)
     return found if len(found) <= _MOST_PARTS else []
@@ -75,11 +75,10 @@ class FiniteProspects(Prospects):
             self.meet(member)
 
     def _highest(self, weights: Weights) -> Peak:
-        acts, shares = list(weights), np.array(list(weights.values()), object)
-        terms = self.rough[:, acts] * shares.astype(float)
+        terms = self.rough[:, list(weights)] * np.array(list(weights.values()), float)
         rough, error = terms.sum(axis=1), 1e-12 * np.abs(terms).sum(axis=1)
         near = (rough + error >= (rough - error).max()).nonzero()[0].tolist()
-        value, point = max((Fraction(self.points[p][acts] @ shares), p) for p in near)
+        value, point = max((self.value(p, weights), p) for p in near)
         return Peak(value, value, point, True, True)
 
     def favouring(self, act: int) -> Distribution | None:
@@ -91,7 +90,7 @@ class FiniteProspects(Prospects):
 
 
 class ListedProspects(Prospects):
-    """A few closed polytopes on a few thousand worlds, perhaps after evidence."""
+    """A few polytopes on a few thousand worlds, perhaps after evidence."""
 
     def __init__(
         self,
@@ -106,36 +105,50 @@ class ListedProspects(Prospects):
         # Utilities count from the least of all, so that none is negative, and only on the evidence.
         self._least = listing.table.min()
         table = (listing.table - self._least) * allowed
-        possible = (p for p in polytopes if Given(p, evidence).verdict().consistent)
-        self._cones = [_Cone(polytope, listing, allowed, table) for polytope in possible]
+        centres = ((polytope, Given(polytope, evidence).verdict().member) for polytope in polytopes)
+        self._cones = [_Cone(p, centre, listing, allowed, table) for p, centre in centres if centre]
 
-    def _meet(self, vertex: Vertex) -> int:
-        listing, cone = self._listing, self._cones[0]
-        masses, total = vertex.point.numerators[: listing.size] * cone.allowed, vertex.point[1]
-        used = masses.nonzero()[0]
+    def _meet(self, cone: _Cone, vertex: Vertex) -> int:
+        """The vertex's member; or one a hair away, if the vertex breaks a strict inequality."""
+        listing, (masses, total) = self._listing, vertex.point
+        used = (masses[: listing.size] * cone.allowed).nonzero()[0]
         worlds = {variable: at[used] for variable, at in listing.worlds.items()}
-        point = listing.table[:, used] @ masses[used] * Fraction(1, total * listing.denominator)
-        return self._place(point, Listed(listing.space, worlds, masses[used], total))
+        member = Listed(listing.space, worlds, masses[used], total)
+        if not cone.holds(vertex):
+            return self.meet(Mixture([(1 - HAIR, member), (HAIR, cone.centre)]))
+        point = Vector(listing.table[:, used] @ masses[used], total * listing.denominator)
+        return self._place(point, member)
 
     def _highest(self, weights: Weights) -> Peak:
         common = math.lcm(*(weight.denominator for weight in weights.values()))
         shares = np.array([int(weight * common) for weight in weights.values()], object)
         cost = shares @ self._cones[0].table[list(weights)] + np.zeros(self._listing.size, object)
-        best = max((cone.plain.maximise(cost) for cone in self._cones), key=lambda v: v.value)
-        value = (best.value + self._least * sum(shares)) / (common * self._listing.denominator)
-        return Peak(value, value, self._meet(best), True, True)
+        bests = ((cone, cone.plain.maximise(cost)) for cone in self._cones)
+        cone, best = max(bests, key=lambda pair: pair[1].value)
+        limit = (best.value + self._least * sum(shares)) / (common * self._listing.denominator)
+        point = self._meet(cone, best)
+        return self._peak(Optimum(limit, self.value(point, weights), exact=True), point, weights)
 
     def favouring(self, act: int) -> Distribution | None:
-        bests = (cone.against_best(cone.table[act]) for cone in self._cones)
-        return next((self.members[self._meet(best)] for best in bests if best.value == 0), None)
+        for cone in self._cones:
+            best = cone.against_best(cone.table[act])
+            if best.value == 0:
+                return self._favoured(act, cone, best)
+        return None
+
+    def _favoured(self, act: int, cone: _Cone, best: Vertex) -> Distribution | None:
+        point = self._meet(cone, best)
+        return self.members[point] if cone.holds(best) else super().favouring(act)
 
     def contest(self, act: int) -> Contest:
         cone, *others = self._cones
         if others:
             return super().contest(act)
         best = cone.against_best(cone.table[act])
-        point = self._meet(best)
-        return Contest(self.members[point] if best.value == 0 else None, cone.stakes(best))
+        if best.value < 0:
+            return Contest(None, cone.stakes(best))
+        member = self._favoured(act, cone, best)
+        return Contest(member, {}) if member else super().contest(act)
 
     def safest_mix(self) -> Weights:
         cone, *others = self._cones
@@ -151,15 +164,27 @@ class ListedProspects(Prospects):
 class _Cone:
     """A polytope's rows over the listed worlds, normalised on the evidence (Charnes and Cooper)."""
 
-    def __init__(self, polytope: Polytope, listing: Listing, allowed: Array, table: Array) -> None:
+    def __init__(
+        self,
+        polytope: Polytope,
+        centre: Distribution,
+        listing: Listing,
+        allowed: Array,
+        table: Array,
+    ) -> None:
         rows = [row for row in polytope.system.rows if not row.vacuous]
         self.rows = np.array(
             [listing.row(row.gamble, polytope.system.space) for row in rows], object
         ).reshape(len(rows), listing.size)
         self.equal = np.array([row.relation == "=" for row in rows], bool)
+        self.centre, self._strict = centre, self.rows[[row.relation == ">" for row in rows]]
         self.scales = np.abs(self.rows).max(axis=1).clip(1)
         self.allowed, self.table, self.scale = allowed, table, table.max() or 1
         self.plain = self._program(self.rows[:0], self.allowed)
+
+    def holds(self, vertex: Vertex) -> bool:
+        """Whether the vertex is inside the strict inequalities, which the programs close."""
+        return all(self._strict @ vertex.point.numerators[: len(self.allowed)])
 
     def _program(self, others: Array, normal: Array) -> ExactProgram:
         """The polytope, with `others` as its first rows. They may be wider by a column."""

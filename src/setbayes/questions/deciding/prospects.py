@@ -16,6 +16,7 @@ from setbayes.sets.base import CredalSet
 from setbayes.sets.hull import is_convex
 from setbayes.sets.image import Image, Peak, Weights, combination
 from setbayes.sets.mixing import admitting, best_mixture
+from setbayes.solvers.rational import Vector
 
 _NEW_RIVALS = 8  # at most, added at a time to the statements that an act is best
 
@@ -61,9 +62,8 @@ class Prospects(Image):
 
     def _ahead(self, act: int, point: int) -> list[int]:
         """The rivals that are better at a point, best first. Rounding keeps order, but not ties."""
-        exact, rough = self.points[point], self.rough[point]
-        near = (rough >= rough[act]).nonzero()[0]
-        leads = {r: exact[r] - exact[act] for r in near.tolist()}
+        near = (self.rough[point] >= self.rough[point, act]).nonzero()[0].tolist()
+        leads = {r: self.value(point, {r: 1, act: -1}) for r in near if r != act}
         rivals = [r for r, lead in leads.items() if lead > self.play[act] + self.play[r]]
         return sorted(rivals, key=leads.__getitem__, reverse=True)
 
@@ -131,13 +131,17 @@ class _Regrets(Image):
     def __init__(self, prospects: Prospects) -> None:
         super().__init__(prospects.credal, prospects.quantities)
         self.prospects = prospects
-        for point in range(len(prospects.points)):
-            self._adopt(point)
+        self._adopted: list[int] = []
+        self._adopt()
 
-    def _adopt(self, point: int) -> int:
-        values = self.prospects.points[point]
-        return self._place(values.max() - values, self.prospects.members[point])
+    def _adopt(self) -> None:
+        """Take over every member that has been met since."""
+        for point in range(len(self._adopted), len(self.prospects.points)):
+            values, denominator = self.prospects.points[point]
+            regrets = Vector(values.max() - values, denominator)
+            self._adopted.append(self._place(regrets, self.prospects.members[point]))
 
     def _highest(self, weights: Weights) -> Peak:
         peak = self.prospects.regret(weights)
-        return peak if peak.point is None else peak._replace(point=self._adopt(peak.point))
+        self._adopt()
+        return peak if peak.point is None else peak._replace(point=self._adopted[peak.point])
