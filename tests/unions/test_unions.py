@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from fractions import Fraction
 
 import numpy as np
 import oracle
@@ -143,3 +144,20 @@ def test_a_set_from_distributions_is_not_their_hull():
     assert sb.bounds(sb.select(credal), [1, 0]).lower == pytest.approx(2 / 3)
     with pytest.raises(sb.InputError, match="row 1 is no distribution"):
         sb.from_distributions([[0.5, 0.5], [0.5, 0.6]])
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_entropy_on_a_hull_agrees_with_entropy_on_its_faces(seed):
+    rng = random.Random(seed)
+    counts = [[rng.randint(0, 5) ** 2 for _ in range(4)] + [1] for _ in range(rng.randint(2, 6))]
+    rows = [[Fraction(count, sum(row)) for count in row] for row in counts]
+    corners = ", ".join(f"({', '.join(map(str, row))})" for row in rows)
+    [expected] = sb.select(sb.parse(f"var w: 0..4; P(w) in hull {{{corners}}}")).members
+    [found] = sb.select(sb.hull(sb.from_distributions(rows))).members
+    assert found.array() == pytest.approx(expected.array(), rel=1e-9, abs=0)
+
+
+def test_entropy_after_evidence_is_not_evidence_after_entropy():
+    kb = sb.parse("P(a and e) = 0.1")
+    assert sb.bounds(sb.select(sb.given(kb, "e")), "P(a)").lower == pytest.approx(0.5)
+    assert sb.bounds(sb.given(sb.select(kb), "e"), "P(a)").lower == pytest.approx(0.25)

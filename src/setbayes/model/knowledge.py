@@ -81,6 +81,13 @@ class BeliefFunction:
 Claim = Range | AllOf | AnyOf | Independence | Graph | InHull | BeliefFunction
 
 
+def is_strict(claim: Claim) -> bool:
+    """Whether a strict inequality is anywhere in the claim."""
+    if isinstance(claim, AllOf | AnyOf):
+        return any(map(is_strict, claim.claims))
+    return isinstance(claim, Range) and (claim.low_strict or claim.high_strict)
+
+
 class Line(NamedTuple):
     """A statement as the user wrote it. `span` is where its text stands in the source."""
 

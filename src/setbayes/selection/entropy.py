@@ -1,17 +1,16 @@
 """Maximum entropy on any set. Where the set is not convex, all tied maxima are kept."""
 
+import itertools
 import math
 from collections.abc import Iterable, Sequence
 
-import numpy as np
-
-from setbayes.compile.factors import Factor
-from setbayes.engines.distributions import NEVER, Distribution, Number, size_of
+from setbayes.engines.distributions import Number, size_of
 from setbayes.errors import InputError, LimitError
+from setbayes.model.knowledge import is_strict
 from setbayes.selection.convex_entropy import Prior, Summit, polytope_summit
 from setbayes.sets.base import CredalSet
 from setbayes.sets.branching import Appraisal, Search
-from setbayes.sets.choose import set_of
+from setbayes.sets.given import Given
 from setbayes.sets.points import Empty, Points
 from setbayes.sets.polytope import Polytope
 from setbayes.sets.union import Alternatives, Union
@@ -32,20 +31,32 @@ def maxent(credal: CredalSet, prior: Prior | None = None) -> CredalSet:
 def _summit(credal: CredalSet, prior: Prior | None) -> Summit:
     if isinstance(credal, Polytope):
         return polytope_summit(credal, prior)
-    if isinstance(credal, Points):
-        return _highest(_point_summit(member, prior) for member in credal.members)
     if isinstance(credal, Union):
         return _highest(_summit(part, prior) for part in credal.sets if part.verdict().consistent)
     if isinstance(credal, Alternatives):
         return _highest(_leaf_summits(credal, prior))
-    if type(set_of(credal.knowledge)) is not type(credal):
-        raise InputError(
-            f"maximum entropy picks from a set that statements define, not from {credal.kind}; "
-            "select first, and then condition or pool"
-        )
-    from setbayes.selection.curved_entropy import curved_summit
 
-    return curved_summit(credal, prior)
+    # Imported here, so that linear knowledge never pays for loading the other engines.
+    from setbayes.selection.curved_entropy import curved_summit
+    from setbayes.selection.mixture_entropy import mixture_summit, point_summit
+    from setbayes.sets.curved import Curved
+    from setbayes.sets.hull import is_convex
+
+    if isinstance(credal, Points):
+        return _highest(point_summit(member, prior) for member in credal.members)
+    if isinstance(credal, Curved):
+        return curved_summit(credal, prior)
+    parts = list(itertools.islice(credal.parts(), _MOST_TIES + 1))
+    if all(isinstance(part, Given) and isinstance(part.before, Points) for part in parts):
+        members = (part.verdict().member for part in parts)
+        return _highest(point_summit(member, prior) for member in members if member)
+    closed = not any(is_strict(statement.claim) for statement in credal.knowledge.statements)
+    if closed and len(parts) <= _MOST_TIES and all(map(is_convex, parts)):
+        return _highest(mixture_summit(part, prior) for part in parts)
+    raise InputError(
+        f"maximum entropy cannot pick from {credal.kind}, which is curved, open or in too many "
+        "parts; select from the knowledge itself, and then condition"
+    )
 
 
 def _leaf_summits(credal: Alternatives, prior: Prior | None) -> list[Summit]:
@@ -83,15 +94,3 @@ def _highest(summits: Iterable[Summit]) -> Summit:
     tied = _tied(list(summits))
     members = [member for summit in tied if not summit.lacking for member in summit.members]
     return Summit(tied[0].entropy, members) if members else tied[0]
-
-
-def _point_summit(member: Distribution, prior: Prior | None) -> Summit:
-    support, space = member.support(member.variables), member.space
-    masses = np.array(list(support.values()), float)
-    factors: Sequence[Factor] = prior(space) if prior else ()
-    worlds = dict(enumerate(np.array(list(support)).T))
-    worlds = space.completed(worlds, [variable for factor in factors for variable in factor.scope])
-    logs = sum((factor.at(worlds) for factor in factors), np.zeros(len(masses)))
-    if logs.min() < NEVER / 2:
-        return Summit(-math.inf, [], "the prior's zeros exclude every member")
-    return Summit(float(masses @ (logs - np.log(masses))), [member])
