@@ -39,9 +39,9 @@ def mixture_summit(credal: CredalSet, prior: Prior | None) -> Summit:
     if first is None:
         return _EXCLUDED
     members = [first.array()]
-    while (best := _highest(credal, sum(members) == 0)).reached and best.member:
+    while (best := _highest(credal, np.sum(members, axis=0) == 0)).reached and best.member:
         members.append(best.member.array())
-    live = sum(members) > 0
+    live = np.sum(members, axis=0) > 0
     while True:
         clock.check()
         matrix = np.array(members)
