@@ -5,6 +5,7 @@ import numbers
 import re
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from setbayes import limits
 from setbayes.errors import NOWHERE, InputError, Place
@@ -12,6 +13,7 @@ from setbayes.errors import NOWHERE, InputError, Place
 _NUMERAL = re.compile(r"([+-]?)(?=\.?\d)(\d*)(\.\d*)?(?:[eE]([+-]?\d+))?\s*(%?)")
 
 
+@lru_cache(maxsize=4096)
 def numeral(text: str, place: Place = NOWHERE) -> tuple[Fraction, Fraction]:
     """The value of a decimal or a percentage, and half its last digit (0 for a whole number)."""
     match = _NUMERAL.fullmatch(text) if len(text) <= limits.DIGITS else None

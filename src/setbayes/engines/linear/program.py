@@ -146,7 +146,10 @@ class Program(ABC):
                 return None
             if objective.condition:
                 return self._maximise_ratio(objective, known)
-            solution = self._optimum(objective.quantity, Fraction(known.limit))
+            ceiling = Fraction(known.limit)
+            if self._latest and self._latest.mean(objective.quantity) >= ceiling:
+                return self._proved(known, ceiling, self._latest, self.start())
+            solution = self._optimum(objective.quantity, ceiling)
             return self._proved(known, solution.value, solution.member, solution)
         except OutOfTimeError:
             value = objective.value(self._latest) if self._latest else None

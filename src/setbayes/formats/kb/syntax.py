@@ -19,13 +19,14 @@ start: (item? END)+
      | LET _name EQUALS expression                  -> entry
      | ACT _name _COLON expression                  -> entry
      | (ASK | GRAPH) expression                     -> entry
-     | EXPERT atom _BLOCK (item? END)* item? RBRACE -> expert
-statement: (atom _COLON)? expression note*
+     | EXPERT (NAME | NUMBER | atom) _BLOCK (item? END)* item? RBRACE -> expert
+statement: ((NAME | NUMBER | atom) _COLON)? expression note*
 note: ANNOTATION (NUMBER (OPERATOR NUMBER)?)?
 
-expression: (NOT | SIGN | INDEPENDENT)* atom
-          | expression (OPERATOR | SIGN | EQUALS | COMMA | BAR) (NOT | SIGN | INDEPENDENT)* atom
-atom: NAME | QUOTED_NAME | NUMBER | STRING | PARAMETER
+// Names and numbers are the commonest operands, so they skip the step of becoming an atom.
+expression: (expression (OPERATOR | SIGN | EQUALS | COMMA | BAR))? _prefixes? (NAME | NUMBER | atom)
+_prefixes: _prefixes? (NOT | SIGN | INDEPENDENT)
+atom: QUOTED_NAME | STRING | PARAMETER
     | FUNCTION? LPAR expression RPAR
     | LSQB expression RSQB
     | HULL? LBRACE expression RBRACE
@@ -57,6 +58,7 @@ _KINDS = {
 }
 _KIND_OF = {operator: kind for kind, operators in _KINDS.items() for operator in operators}
 _RANK = {kind: float(rank) for rank, kind in enumerate(_KINDS)}
+_INDEPENDENCE = {"independent", "independent of"}
 # Among statements, as in `P(a) = 0 or a independent of b`, and/or join whole statements.
 _RANK_AMONG_STATEMENTS = _RANK | {"or": -2.0, "and": -1.0}
 
@@ -122,7 +124,7 @@ def _ranked(flat: list[Any]) -> Node:
     """Group a row of operands and operators by precedence, with a stack of unfinished nodes."""
     if len(flat) == 1:
         return flat[0]
-    independences = sum(type(p) is Token and p.value.startswith("independent") for p in flat)
+    independences = len([p for p in flat if type(p) is Token and p.value in _INDEPENDENCE])
     among = independences and independences + sum(type(p) is Node and p.states for p in flat) > 1
     rank = _RANK_AMONG_STATEMENTS if among else _RANK
     stack: list[tuple[str, list[Node], list[Token]]] = []
@@ -164,6 +166,7 @@ class _Builder(Transformer[Any, Any]):
         return [part for part in parts if type(part) is Item]
 
     def expression(self, parts: list[Any]) -> list[Any]:
+        parts[-1] = _operand(parts[-1])
         if type(parts[0]) is list:
             parts[0] += parts[1:]
             return parts[0]
@@ -172,17 +175,17 @@ class _Builder(Transformer[Any, Any]):
     def atom(self, parts: list[Any]) -> Node:
         first, last = parts[0], parts[-1]
         if first is last:
-            return Node(first.type, first, first, (), parts)
+            return _operand(first)
         inside = _ranked(parts[-2])
         if first.type == "LPAR":
-            return inside._replace(first=first, last=last)
+            return Node(inside.kind, first, last, *inside[3:])
         return _node(first.value, first, last, [inside], [])
 
     def note(self, parts: list[Token]) -> tuple[Token, ...]:
         return tuple(parts)
 
     def statement(self, parts: list[Any]) -> Item:
-        label = _leaf(parts.pop(0), "a label") if type(parts[0]) is Node else None
+        label = _leaf(parts.pop(0), "a label") if type(parts[0]) is not list else None
         node, notes = _ranked(parts[0]), parts[1:]
         last = notes[-1][-1] if notes else node.last
         return Item("STATEMENT", label or node.first, last, [node], label, notes)
@@ -197,7 +200,12 @@ class _Builder(Transformer[Any, Any]):
         return Item("EXPERT", parts[0], parts[-1], (), name, block=self.start(parts))
 
 
-def _leaf(node: Node, role: str) -> Token:
+def _operand(part: Token | Node) -> Node:
+    return Node(part.type, part, part, (), (part,)) if isinstance(part, Token) else part
+
+
+def _leaf(part: Token | Node, role: str) -> Token:
+    node = _operand(part)
     if node.operands:
         raise node.error(f'{role} is one word or "quoted text"; to state a number write P(a) = 0.3')
     return node.operators[0]
@@ -216,7 +224,7 @@ def parse_items(source: Source) -> list[Item]:
         for token in tokens(source):
             read.append(token)
             feed(token)
-            if not len(read) % 4096:
+            if token.type == "END":
                 clock.check()
     except UnexpectedToken:
         raise _unexpected(read) from None
