@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from setbayes.engines.outcomes import TIGHT
 from setbayes.results.book import Book
 from setbayes.results.report import Block, Json, Result, span
 
@@ -53,7 +54,8 @@ class Audit(Result):
             when = "unless all are void" if self.book.is_conditional else "whatever happens"
             said.append(f"The bets below gain {span(*self.sure_gain)}, {when}.")
         if self.book:
-            gain = span(*self.book.gain)
+            low, high = self.book.gain
+            gain = span(max(low, 0) if -low < TIGHT * high else low, high)  # 0, but for rounding
             said.append(f"Over the set, an opponent who makes these bets expects to gain {gain}.")
         elif self.complete:
             said.append(

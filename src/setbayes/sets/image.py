@@ -32,6 +32,7 @@ LISTED_WORLDS = 4096
 HAIR = Fraction(1, 10**12)  # the share of an inner member that keeps an edge off strict limits
 
 _ROUNDING = 1e-9  # of a quantity's size: the accuracy of a member in floating point
+_CANCELLATION = 1e-14  # of the terms of a sum: what is left of them where they cancel
 _STANDARD_ERRORS = 4  # of a sampled set: a difference within so many is a tie
 
 
@@ -191,11 +192,15 @@ class Image:
         assert best.reached is not None
         if _is_attained_exactly(best):
             return Peak(best.limit, best.reached, point, True, True)
-        size = self.size(self.quantity(weights), self.members[point])
+        own = self.size(self.quantity(weights), self.members[point])
+        terms = self.rough[:, list(weights)] * np.array(list(weights.values()), float)
+        size = max(own, float(np.abs(terms.sum(axis=1)).max()))
         if best.exact:  # the member stops a hair short of a strict inequality
             return Peak(best.limit, best.reached, point, True, True, 0, _ROUNDING * size)
-        play = _ROUNDING * size + _STANDARD_ERRORS * (best.error or 0)
-        settled, blur = best.is_closed(size), TIGHT * size + play
+        play = _ROUNDING * own + _CANCELLATION * float(np.abs(terms).sum(axis=1).max())
+        play += _STANDARD_ERRORS * (best.error or 0)
+        blur = TIGHT * size + play
+        settled = best.limit - best.reached <= blur
         return Peak(best.limit, best.reached, point, False, settled, play, blur, best.error)
 
     @cached_property
