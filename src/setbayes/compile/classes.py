@@ -71,24 +71,25 @@ class Classes:
         order = dict.fromkeys([*_inputs(space, gambles), *range(len(space.variables))])
         classes = Classes(space, {v: place for place, v in enumerate(order)}, {}, 1, most)
         for gamble in gambles:
-            classes = classes.split(gamble).classes
+            classes = classes.crossed(classes.levels(gamble)).classes
         return classes
 
-    def split(self, gamble: Gamble) -> Crossing:
-        """Each class cut into the parts on which the gamble is constant."""
+    def levels(self, gamble: Gamble) -> Classes:
+        """A class for each value of the gamble, with the variables read in the order used here."""
         helpers: dict[int, tuple[Classes, Array]] = {}
         for variable in sorted(self.space.closure(v for scope in gamble.scopes for v in scope)):
             if variable in self.space.helpers:
-                helpers[variable] = self._levels(self.space.helpers[variable], helpers)
+                helpers[variable] = self._factor_levels(self.space.helpers[variable], helpers)
         levels, values = self._whole, np.zeros(1, object)
         for factor in gamble.factors:
-            part, added = self._levels(factor, helpers)
+            part, added = self._factor_levels(factor, helpers)
             both, left, right = levels.crossed(part)
             levels, values = both._by_value(values[left] + added[right])
-        return self.crossed(levels)
+        return levels
 
-    def by_values(self, variables: Iterable[int]) -> Classes:
-        """A class for each joint value of these variables, read in the same order as here."""
+    def by_values(self, variables: Sequence[int]) -> Classes:
+        """A class for each joint value of these variables."""
+        _require_listable(self.space.cells(variables))
         joint = self._whole
         for variable in variables:
             size = self.space.sizes[variable]
@@ -100,11 +101,11 @@ class Classes:
     def _whole(self) -> Classes:
         return Classes(self.space, self.rank, {}, 1, limits.TABLE_CELLS)
 
-    def _levels(
+    def _factor_levels(
         self, factor: Factor, helpers: Mapping[int, tuple[Classes, Array]]
     ) -> tuple[Classes, Array]:
         """The classes on which the factor is constant, and its value on each."""
-        joint = self.by_values(v for v in factor.scope if v not in helpers)
+        joint = self.by_values([v for v in factor.scope if v not in helpers])
         positions = joint.examples
         for variable in helpers.keys() & factor.scope:
             joint, left, right = joint.crossed(helpers[variable][0])
@@ -117,6 +118,7 @@ class Classes:
         return self.merged(labels), values[firsts(labels)]
 
     def crossed(self, other: Classes) -> Crossing:
+        """It is held to this partition's limit on the number of classes, not to the other's."""
         if not self.steps:
             classes = Classes(self.space, self.rank, other.steps, other.count, self.most)
             return Crossing(classes._checked(), np.zeros(other.count, int), np.arange(other.count))
@@ -198,16 +200,20 @@ class Classes:
     def of_worlds(self) -> Array:
         """The class of every world, the last variable changing fastest."""
         shape = self.space.sizes[: len(self.space.variables)]
-        if math.prod(shape) > limits.TABLE_CELLS:
-            raise LimitError(
-                f"there are {show_count(math.prod(shape))} worlds, and at most "
-                f"{limits.TABLE_CELLS} can be listed; declare fewer variables"
-            )
+        _require_listable(math.prod(shape))
         worlds = np.arange(math.prod(shape))
         states = np.zeros_like(worlds)
         for variable, step in self.steps.items():
             states = step[states, worlds // math.prod(shape[variable + 1 :]) % shape[variable]]
         return states
+
+
+def _require_listable(worlds: int) -> None:
+    if worlds > limits.TABLE_CELLS:
+        raise LimitError(
+            f"there are {show_count(worlds)} worlds, and at most {limits.TABLE_CELLS} can be "
+            "listed; ask for the probabilities that you need"
+        )
 
 
 def _inputs(space: Space, gambles: Sequence[Gamble]) -> Iterator[int]:

@@ -2,38 +2,32 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
 from setbayes.compile.classes import Classes, totals
 from setbayes.compile.factors import Array, Gamble
-from setbayes.engines.distributions import Distribution, Listed, Number, World, listable_shape
-from setbayes.model.expressions import TRUE, Expr, Variable
-from setbayes.model.numbers import exact
+from setbayes.engines.distributions import Distribution, Number, World
+from setbayes.model.expressions import Variable
 
 
-def _quotients(above: Array, below: Array, in_fractions: bool) -> Array:
-    return np.frompyfunc(Fraction, 2, 1)(above, below) if in_fractions else (above / below).astype(float)
+def quotients(above: Array, below: Array, dtype: np.dtype) -> Array:
+    """Of whole numbers, as fractions if the type is `object` and else as floats."""
+    if dtype.kind == "O":
+        return np.frompyfunc(Fraction, 2, 1)(above, below)
+    return (above / below).astype(float)
 
 
-def averages(classes: Classes, gamble: Gamble, in_fractions: bool) -> Array:
+def averages(classes: Classes, gamble: Gamble, dtype: np.dtype) -> Array:
     """The gamble's mean over the worlds of each class."""
     sums = classes.sizes * gamble.constant
     for factor in gamble.factors:  # one at a time, for their sum may have very many values
         part = Gamble((factor,))
-        finer, coarse, _ = classes.unlimited().split(part)
-        sums += totals(coarse, finer.sizes * finer.values(part))
-    return _quotients(sums, classes.sizes * gamble.denominator, in_fractions)
-
-
-@functools.lru_cache(maxsize=32)
-def _averages(classes: Classes, quantity: Expr, given: Expr, in_fractions: bool) -> Array:
-    """Remembered, since an estimate asks the same of each of its replicates."""
-    return averages(classes, classes.space.gamble(quantity, given), in_fractions)
+        finer, _, own = classes.levels(part).crossed(classes)
+        sums += totals(own, finer.sizes * finer.values(part))
+    return quotients(sums, classes.sizes * gamble.denominator, dtype)
 
 
 class Spread(Distribution):
@@ -41,34 +35,16 @@ class Spread(Distribution):
 
     def __init__(self, classes: Classes, masses: Array) -> None:
         self.space, self.classes, self.masses = classes.space, classes, masses
-        self._exact = masses.dtype == object
-
-    def _total(self, values: Array) -> Any:
-        total = values @ self.masses
-        return Fraction(total) if self._exact else float(total)
 
     def mean(self, gamble: Gamble) -> Number:
-        return self._total(averages(self.classes, gamble, self._exact))
-
-    def expectation(self, quantity: Expr, given: Expr = TRUE) -> Number | None:
-        total, mass = (
-            self._total(_averages(self.classes, part, given, self._exact))
-            for part in (quantity, TRUE)
-        )
-        return total / mass if mass else None
+        total = averages(self.classes, gamble, self.masses.dtype) @ self.masses
+        return total if isinstance(total, Fraction) else float(total)
 
     def support(self, variables: Sequence[Variable]) -> dict[World, Number]:
-        listable_shape(variables)
         numbers = [self.space.number[variable] for variable in variables]
         cells = self.classes.by_values(numbers)
         finer, cell, own = cells.crossed(self.classes)
-        shares = _quotients(finer.sizes, self.classes.sizes[own], self._exact)
+        shares = quotients(finer.sizes, self.classes.sizes[own], self.masses.dtype)
         masses = totals(cell, shares * self.masses[own]).tolist()
         columns = [cells.examples[number].tolist() for number in numbers]
         return {tuple(world): mass for mass, *world in zip(masses, *columns, strict=True) if mass}
-
-
-def on_examples(classes: Classes, masses: dict[int, Number]) -> Listed:
-    """Each of these classes has its whole mass on one world."""
-    positions = {variable: at[list(masses)] for variable, at in classes.examples.items()}
-    return Listed(classes.space, positions, *_weights(list(masses.values())))

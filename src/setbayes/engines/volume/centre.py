@@ -13,11 +13,12 @@ from flint import fmpz_mat
 from setbayes import clock
 from setbayes.compile.classes import firsts, totals
 from setbayes.compile.factors import Array
+from setbayes.engines.spread import quotients
 from setbayes.engines.volume.blocks import needed
 from setbayes.engines.volume.cone import Body, Cone
 from setbayes.engines.volume.faces import by_faces
 from setbayes.engines.volume.fourier import Integral, is_smooth
-from setbayes.engines.volume.frame import frame_of
+from setbayes.engines.volume.frame import Frame, frame_of
 from setbayes.engines.volume.solid import Solid, shapes_of
 from setbayes.engines.volume.spline import by_spline
 from setbayes.errors import LimitError
@@ -41,7 +42,7 @@ def cells_of(cones: Sequence[Cone], sizes: Array) -> list[Body]:
         clock.progress(f"cutting the overlaps out of part {len(done) + 1}")
         shared = [o for o in done if (body := (cone & o).body) and body.dimension(sizes) == top]
         for part in cone.without(shared):
-            cells += [part.body] if part.body else []
+            cells += [part.body] if part.body and part.body.dimension(sizes) == top else []
             if len(cells) > MOST_CELLS:
                 raise LimitError(
                     f"the alternatives overlap in over {MOST_CELLS} pieces, which is the limit; "
@@ -76,6 +77,12 @@ def _centred(replicates: Array) -> Array:
     return mean + (replicates - scales * mean) / scales.mean()
 
 
+def _walk(frame: Frame, rng: np.random.Generator) -> Walk:
+    from setbayes.engines.volume.walk import Walk  # loads numba
+
+    return Walk(frame, rng)
+
+
 class _Cell:
     """One body, measured group by group. Groups without an exact method are sampled together."""
 
@@ -102,16 +109,14 @@ class _Cell:
 
     def _sample(self, cone: Cone, freedom: int, rng: np.random.Generator, alone: bool) -> None:
         sizes = self.sizes[self.sampled]
-        self.freedom = sum(sizes) - int(cone.equal.sum())
-        self.share = self.freedom / freedom
+        own = sum(sizes) - int(cone.equal.sum())
+        self.share = own / freedom
         frame = frame_of(cone, shapes_of(sizes))
         if alone and not is_smooth(frame):
-            from setbayes.engines.volume.walk import Walk  # loads numba
-
-            self.sampler = Walk(frame, rng)
+            self.sampler = _walk(frame, rng)
         else:  # only the integral gives the volume too
             self.sampler = Integral(frame, rng)
-            self.log += 0 if alone else self.sampler.log_scale(cone) - math.log(self.freedom)
+            self.log += 0 if alone else self.sampler.log_scale(cone) - math.log(own)
 
     def slant(self) -> int:
         """The square of what turns a density on the equalities into a Euclidean volume."""
@@ -120,9 +125,9 @@ class _Cell:
         return int(fmpz_mat((rows * self.worlds @ rows.T).tolist()).det())
 
     def on_classes(self, masses: Array) -> Array:
-        shares = np.frompyfunc(Fraction, 2, 1)(self.worlds, self.sizes[self.labels])
+        shares = quotients(self.worlds, self.sizes[self.labels], masses.dtype)
         found = np.zeros((*masses.shape[:-1], len(self.body.live)), masses.dtype)
-        found[..., self.body.live] = masses[..., self.labels] * shares.astype(masses.dtype)
+        found[..., self.body.live] = masses[..., self.labels] * shares
         return found
 
     def replicates(self, alone: bool) -> Array:
@@ -137,14 +142,28 @@ class _Cell:
             centres = centres * volumes.mean() + centres.mean(axis=0) * (volumes - volumes.mean())
         return self.on_classes(centres)
 
+    def volume(self) -> float:
+        """What sampling adds to the volume, to a thousandth."""
+        while True:
+            volumes = np.atleast_2d(self.replicates(alone=False)).sum(axis=1)
+            if volumes.std() <= 1e-3 * volumes.mean() * math.sqrt(len(volumes)):
+                return volumes.mean()
+
+    def draws(self, count: int, rng: np.random.Generator) -> Array:
+        walk = _walk(frame_of(self.body.cone, shapes_of(self.worlds)), rng)
+        masses = np.vstack([walk.draws() for _ in range(0, count, walk.chains)])[:count]
+        found = np.zeros((count, len(self.body.live)))
+        found[:, self.body.live] = masses / masses.sum(axis=1, keepdims=True)
+        return found
+
 
 class Centre:
     """The mass of each class: `exact` if no cell needs sampling, and else from `replicates`."""
 
     def __init__(self, cones: Sequence[Cone], sizes: Array, seed: int) -> None:
         bodies = cells_of(cones, sizes)
-        rng = np.random.default_rng(seed)
-        self._cells = [_Cell(body, sizes, rng, alone=not bodies[1:]) for body in bodies]
+        self._rng = np.random.default_rng(seed)
+        self._cells = [_Cell(body, sizes, self._rng, alone=not bodies[1:]) for body in bodies]
         self._weights = self._weighed(sum(sizes)) if bodies[1:] else [Fraction(1)]
         self._latest: list[Array] = []
         self.exact: Array | None = None
@@ -179,3 +198,12 @@ class Centre:
             self._latest.append(cell.replicates(alone=not self._cells[1:]))
         found, self._latest = self._latest, []
         return _centred(sum(float(w) * part for w, part in zip(self._weights, found, strict=True)))
+
+    def draws(self, count: int) -> Array:
+        """Uniform members, a row each."""
+        volumes = np.array(self._weights, float)
+        if self._cells[1:]:
+            volumes *= [cell.volume() for cell in self._cells]
+        counts = self._rng.multinomial(count, volumes / volumes.sum())
+        found = [cell.draws(n, self._rng) for cell, n in zip(self._cells, counts, strict=True) if n]
+        return self._rng.permutation(np.vstack(found))
