@@ -16,7 +16,7 @@ from setbayes.model.expressions import Variable
 def quotients(above: Array, below: Array, dtype: np.dtype) -> Array:
     """Of whole numbers, as fractions if the type is `object` and else as floats."""
     if dtype.kind == "O":
-        return np.frompyfunc(Fraction, 2, 1)(above, below)
+        return np.asarray(np.frompyfunc(Fraction, 2, 1)(above, below))
     return (above / below).astype(float)
 
 

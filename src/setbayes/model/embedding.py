@@ -48,7 +48,7 @@ class Embedding:
         return map(ex.conjunction, itertools.product(*map(self._values, variables)))
 
     def claim(self, claim: Claim) -> Claim:
-        """For any claim but corners and masses, which must come as the ranges that are their faces."""
+        """For any claim but corners and masses, which must come as their faces."""
         match claim:
             case Range():
                 return replace(claim, subject=self.expr(claim.subject))

@@ -35,7 +35,7 @@ class Count(NamedTuple):
     """How often an event was seen. Its `frequency`, if known, is the value that is likeliest."""
 
     term: Term
-    count: Fraction
+    times: Fraction
     frequency: Fraction | None = None
 
 
@@ -46,7 +46,9 @@ def _probabilities(credal: CredalSet, refusal: str) -> list[tuple[Statement, Ter
     """Each statement must be about one probability."""
     found = []
     for statement in credal.knowledge.statements:
-        for claim in statement.claim.claims if isinstance(statement.claim, AllOf) else [statement.claim]:
+        for claim in (
+            statement.claim.claims if isinstance(statement.claim, AllOf) else [statement.claim]
+        ):
             term = ex.unnamed(claim.subject) if isinstance(claim, Range) else None
             if statement.expert or not (isinstance(term, Term) and ex.is_formula(term.quantity)):
                 raise _no_story(statement, refusal)
@@ -104,7 +106,7 @@ def _is_possible(credal: CredalSet, event: Expr) -> bool:
 
 
 def likeliest(model: Model, credal: CredalSet) -> CredalSet:
-    counts = [count for count in model(credal) if count.count]
+    counts = [count for count in model(credal) if count.times]
     if not isinstance(credal, Polytope):
         raise InputError(f"a likelihood rule needs linear statements, not {credal.kind}")
     groups: dict[frozenset[Expr], list[Count]] = defaultdict(list)
@@ -134,7 +136,8 @@ def _compromise(credal: Polytope, groups: Sequence[Sequence[Count]]) -> CredalSe
     """Under one condition the log-likelihood is concave. If the best values under each of them
     can be had together, no member does better."""
     closed = credal.stating([_closed(statement) for statement in credal.knowledge.statements])
-    picked, pins, exact = closed, [], True
+    pins: list[Statement] = []
+    picked, exact = closed, True
     for group in groups:
         values, proved = alone = _best_values(closed, group)
         if pins:
@@ -166,7 +169,7 @@ def _best_values(credal: Polytope, group: Sequence[Count]) -> tuple[Array | None
     (simplicial decomposition). None if some event has become impossible.
     """
     terms = [count.term for count in group]
-    weights = np.array([count.count for count in group]) / sum(count.count for count in group)
+    weights = np.array([count.times for count in group]) / sum(count.times for count in group)
 
     def favoured(slopes: Array) -> Array | None:
         best = credal.maximise(ex.weighted_sum(zip(slopes, terms, strict=True)))

@@ -79,7 +79,9 @@ def _covers(labels: Array, features: Sequence[_Feature], most: int) -> Iterator[
     """For each label, at most so many conjunctions that hold at just the points which have it."""
     table = np.array([feature.values for feature in features], int).reshape(-1, len(labels))
     counts = [feature.values.max() + 1 for feature in features]
-    singles = [[f.among([value]) for value in range(n)] for f, n in zip(features, counts, strict=True)]
+    singles = [
+        [f.among([value]) for value in range(n)] for f, n in zip(features, counts, strict=True)
+    ]
     order = labels.argsort(kind="stable")
     groups = np.split(order, np.bincount(labels).cumsum()[:-1])
     thorough = len(labels) * len(groups) <= _EFFORT

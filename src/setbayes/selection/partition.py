@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
+import numpy as np
+
 from setbayes.engines.volume.blocks import coarsest
 from setbayes.engines.volume.cone import Cone
 from setbayes.errors import InputError
@@ -26,13 +28,17 @@ class Partition:
         self.knowledge, self.shape = credal.knowledge, shape_of(credal)
         labels, self.cones = coarsest(self.shape.cones, self.shape.classes.sizes)
         self.blocks = self.shape.classes.merged(labels)
+        self.possible = np.zeros(self.blocks.count, bool)
+        for body in filter(None, (cone.body for cone in self.shape.cones)):
+            self.possible[labels[body.live]] = True
+        self.variable = ex.Variable("block", tuple(range(self.blocks.count)))
 
     def formulas(self) -> Sequence[ex.Expr]:
         return formulas_of(self.blocks, self.shape.rows)
 
     def coarse(self) -> CredalSet:
-        """The set on one variable, `block`, which numbers the blocks from 0."""
-        known = Knowledge((ex.Variable("block", tuple(range(self.blocks.count))),))
+        """The set on one variable, which numbers the blocks from 0."""
+        known = Knowledge((self.variable,))
         parts = [Polytope(known.stating(_statements(cone, known))) for cone in self.cones]
         return Union(known, parts) if parts[1:] else parts[0]
 

@@ -113,7 +113,9 @@ class Estimate(CredalSet):
         """The question's value under the mean of replicates, with the jackknife's error."""
         space, real = self.classes.space, np.dtype(float)
         terms = [node for node in ex.nodes(question, ex.is_term) if isinstance(node, ex.Term)]
-        gambles = [space.gamble(part, term.given) for term in terms for part in (term.quantity, ex.TRUE)]
+        gambles = [
+            space.gamble(part, term.given) for term in terms for part in (term.quantity, ex.TRUE)
+        ]
         columns = np.array([averages(self.classes, gamble, real) for gamble in gambles]).T
 
         def value(means: Array) -> float:

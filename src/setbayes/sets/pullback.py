@@ -67,7 +67,7 @@ class PulledBack(Derived):
             return self._highest(term)
         best = self._strict.maximise(question)
         if best and isinstance(self.coarse, Estimate) and (far := self._loose.maximise(question)):
-            return replace(best, error=float(abs(far.limit - best.limit)) / TIE)
+            return replace(best, error=abs(float(far.limit - best.limit)) / TIE)
         return best
 
     def _highest(self, term: Term) -> Optimum | None:
@@ -141,7 +141,10 @@ class PulledBack(Derived):
                 member = part.verdict().member
                 assert member
                 rounded = not is_exact(member)
-                statements, exact = self._pins(part, member, loose and rounded), exact and not rounded
+                statements, exact = (
+                    self._pins(part, member, loose and rounded),
+                    exact and not rounded,
+                )
             sets.append(set_of(plain.stating(translated(statements, embedding))))
         union = sets[0] if len(sets) == 1 else Union(self.knowledge, sets)
         return union if exact else Approximate(union)

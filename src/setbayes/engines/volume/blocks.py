@@ -9,6 +9,7 @@ from setbayes import clock
 from setbayes.compile.classes import firsts, numbered
 from setbayes.compile.factors import Array
 from setbayes.engines.volume.cone import Body, Cone
+from setbayes.solvers.exact_lp import ExactProgram
 
 
 class Blocks(NamedTuple):
@@ -39,7 +40,7 @@ def needed(cone: Cone) -> tuple[Array, Array]:
         labels = _refined(labels, row)
     kept = np.ones(len(cone.rows), bool)
     tests = [_Redundancy(face) for face in (cone.sample(), cone) if face]
-    for index in (~cone.equal).nonzero()[0]:
+    for index in (~cone.equal).nonzero()[0].tolist():
         finer = _refined(labels, cone.rows[index])
         if finer.max() > labels.max():
             clock.progress(f"testing whether row {index + 1} of {len(kept)} is needed")
@@ -55,7 +56,7 @@ class _Redundancy:
 
     def __init__(self, cone: Cone) -> None:
         self.cone = cone
-        self.program = None
+        self.program: ExactProgram | None = None  # made when it is first needed
         self.off: dict[int, Array] = {}
 
     def can_break(self, index: int, kept: Array) -> bool:

@@ -57,7 +57,7 @@ def _groups(cone: Cone) -> Iterator[tuple[Array, Array]]:
     touched = cone.rows.astype(bool)
     left = touched.any(axis=1)
     while left.any():
-        rows = np.arange(len(left)) == left.argmax()
+        rows = np.arange(len(touched)) == left.argmax()
         while ((more := touched[:, touched[rows].any(axis=0)].any(axis=1)) != rows).any():
             rows = more
         yield rows, touched[rows].any(axis=0)
@@ -169,10 +169,11 @@ class Centre:
         self.exact: Array | None = None
         if not any(cell.sampler for cell in self._cells):
             parts = zip(self._weights, self._cells, strict=True)
-            masses = sum(weight * cell.on_classes(cell.known) for weight, cell in parts)
-            self.exact = masses / np.sum(masses)
-            if any(isinstance(mass, float) for mass in self.exact):
-                self.exact = self.exact.astype(float)
+            masses = np.sum(
+                [cell.on_classes(cell.known) * weight for weight, cell in parts], axis=0
+            )
+            rounded = any(isinstance(mass, float) for mass in masses)
+            self.exact = (masses / masses.sum()).astype(float if rounded else object)
 
     def _weighed(self, worlds: int) -> list[Fraction | float]:
         """Each cell's volume over the largest: a fraction if that is known exactly."""
@@ -197,7 +198,9 @@ class Centre:
         for cell in self._cells[len(self._latest) :]:  # the time limit may come in between
             self._latest.append(cell.replicates(alone=not self._cells[1:]))
         found, self._latest = self._latest, []
-        return _centred(sum(float(w) * part for w, part in zip(self._weights, found, strict=True)))
+        return _centred(
+            np.tensordot(np.array(self._weights, float), np.broadcast_arrays(*found), 1)
+        )
 
     def draws(self, count: int) -> Array:
         """Uniform members, a row each."""

@@ -53,7 +53,9 @@ class Cone:
     strict: Array
 
     @staticmethod
-    def of(rows: Sequence[Array] | Array, relations: Sequence[str], width: int) -> Cone:
+    def of(
+        rows: Sequence[Array | Sequence[int]] | Array, relations: Sequence[str], width: int
+    ) -> Cone:
         kinds = np.array(relations, str)
         return Cone(np.array(rows, object).reshape(len(kinds), width), kinds == "=", kinds == ">")
 

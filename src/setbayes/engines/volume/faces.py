@@ -76,10 +76,7 @@ class _Pyramids:
                 facets.append(cut)
         above = [apex, *above]
         bases = [self._measured(facet, facets, above) for facet in facets if not facet >> apex]
-        if bases[1:]:
-            heights = [self._determinant(base.simplex + above) for base in bases]
-        else:
-            heights = [1]
+        heights = [self._determinant(b.simplex + above) for b in bases] if bases[1:] else [1]
         volumes = [base.volume * height for base, height in zip(bases, heights, strict=True)]
         total = sum(volumes)
         corners = sum(base.corners * (v / total) for base, v in zip(bases, volumes, strict=True))
