@@ -59,12 +59,17 @@ def greatest_entropy(
     space: Space, rows: Sequence[Row], prior: Sequence[Factor] = ()
 ) -> Centre | Clash:
     """`prior` holds the logs of the prior's weights, and NEVER for its zeros."""
-    return _Search(space, rows, prior, []).run(margin=0.0)
+    return _Search(space, rows, prior, []).greatest()
 
 
-def inner_member(space: Space, rows: Sequence[Row], scopes: Sequence[Scope]) -> Centre | Clash:
-    """A member that meets with room to spare every inequality that any member does."""
-    return _Search(space, rows, (), scopes).run(margin=_MARGIN)
+def inner_member(
+    space: Space, rows: Sequence[Row], scopes: Sequence[Scope]
+) -> Centre | Clash | None:
+    """A member that meets with room to spare every inequality that any member does.
+
+    None if floating point and local programs leave that undecided.
+    """
+    return _Search(space, rows, (), scopes).inner()
 
 
 class _Search:
@@ -93,34 +98,54 @@ class _Search:
             self.tree.size <= 4096 and len(self.rows) <= 200
         )
 
-    def run(self, margin: float) -> Centre | Clash:
-        if self.tree.is_empty:
-            return Clash(self.rows)
-        # Equalities leave no room for a margin, so floating point cannot show that they fit.
-        if margin and len(self.tight) > 1 and (clash := self._equalities_clash()):
-            return clash
-        wanted = _INSIDE if margin else _SHARP if self.is_small else _SHARP_WHEN_LARGE
-        fit = self._fit(_FIRST_STEPS, margin)
-        stretch, seen_whole = _STRETCH, False
+    def greatest(self) -> Centre | Clash:
+        wanted = _SHARP if self.is_small else _SHARP_WHEN_LARGE
+        fit = self._fit_by_stretches(wanted, margin=0.0)
+        if isinstance(fit, Clash):
+            return fit
         # A world that must be impossible looks like a rare one, so in small knowledge we make sure.
-        suspect = self.is_small and fit.state.marginals.min(initial=1) < 1e-9
-        while (fit.error > wanted or suspect) and not seen_whole:
-            seen_whole = self.is_small or 2 * stretch >= len(self.tree.cliques)
-            if clash := self._reduce(len(self.tree.cliques) if seen_whole else stretch):
+        if fit.error > wanted or (self.is_small and fit.state.marginals.min(initial=1) < 1e-9):
+            if clash := self._reduce(len(self.tree.cliques)):
                 return clash
-            fit = self._fit(_ALL_STEPS if seen_whole else 4 * _FIRST_STEPS, margin)
-            stretch *= 4
+            fit = self._fit(_ALL_STEPS, margin=0.0)
         strict = np.array([row.relation == ">" for row in self.rows], bool)
-        nothing: float | decimal.Decimal = 1e-12
         borderline = strict & (fit.slacks < 1e-9) & (fit.multipliers < 1e-6)
-        if not margin and self.is_small and (fit.error > wanted or borderline.any()):
+        nothing: float | decimal.Decimal = 1e-12
+        if self.is_small and (fit.error > wanted or borderline.any()):
             fit, nothing = self._precise_fit(fit)
-        if fit.error > _INSIDE:
+        if fit.error > _SHARP_WHEN_LARGE * 100:
             raise LimitError(
                 "maximum entropy needs more digits than floating point has on knowledge this "
                 "large; widen the statements that leave almost no room, or split the knowledge"
             )
-        return self._centre(fit, (strict & (fit.slacks <= (-margin / 2 or nothing))).nonzero()[0])
+        return self._centre(
+            fit, list(itertools.compress(self.rows, strict & (fit.slacks <= nothing)))
+        )
+
+    def inner(self) -> Centre | Clash | None:
+        # Equalities leave no room for a margin, so floating point cannot show that they fit.
+        equalities = [row for row in self.rows if row in self.tight]
+        for _, program in self._programs([] if self.tree.is_empty else equalities, _STRETCH // 2):
+            if program.start().value < 0:
+                return Clash(program.rows)
+        fit = self._fit_by_stretches(_INSIDE, _MARGIN)
+        if isinstance(fit, Clash):
+            return fit
+        return self._centre(fit, []) if fit.error <= _INSIDE else None
+
+    def _fit_by_stretches(self, wanted: float, margin: float) -> Fit | Clash:
+        """Until the fit is good, reduce ever longer stretches of the tree, short of all of it."""
+        if self.tree.is_empty:
+            return Clash(self.rows)
+        fit, stretch = self._fit(_FIRST_STEPS, margin), _STRETCH
+        while fit.error > wanted and 2 * stretch < len(self.tree.cliques) and not self.is_small:
+            before = self.tree.size, len(self.tight)
+            if clash := self._reduce(stretch):
+                return clash
+            if stretch == _STRETCH or before != (self.tree.size, len(self.tight)):
+                fit = self._fit(3 * _FIRST_STEPS, margin)
+            stretch *= 4
+        return fit
 
     def _fit(self, steps: int, margin: float) -> Fit:
         margins = np.array([0 if row in self.tight else margin for row in self.rows])
@@ -144,7 +169,7 @@ class _Search:
                 break
         return fit, decimal.Decimal(10) ** (10 - precision)
 
-    def _centre(self, fit: Fit, touched: Array) -> Centre:
+    def _centre(self, fit: Fit, touched: Sequence[Row]) -> Centre:
         conditionals, marginals = (np.asarray(a, float) for a in fit.state[1:])
         member = Factored.on(self.tree, conditionals, marginals)
         logs = np.log(conditionals, out=np.zeros(self.tree.size), where=conditionals > 0)
@@ -155,7 +180,7 @@ class _Search:
             if v not in self.tree.plan.top
         ]
         entropy = marginals @ (self.tree.spread(self.prior) - logs) + np.log(unused).sum()
-        return Centre(self.tree, member, float(entropy), [self.rows[index] for index in touched])
+        return Centre(self.tree, member, float(entropy), touched)
 
     def _programs(
         self, rows: Iterable[Row], stretch: int
@@ -174,10 +199,6 @@ class _Search:
                     indices,
                     CellProgram(part, [r for r in near if part.plan.covers(r.gamble.scopes)]),
                 )
-
-    def _equalities_clash(self) -> Clash | None:
-        programs = self._programs([row for row in self.rows if row in self.tight], _STRETCH // 2)
-        return next((Clash(p.rows) for _, p in programs if p.start().value < 0), None)
 
     def _reduce(self, stretch: int) -> Clash | None:
         """Remove the cells, and note the tight rows, that each stretch of the tree shows."""

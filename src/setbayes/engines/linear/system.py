@@ -12,7 +12,7 @@ from typing import Any
 
 from setbayes import clock
 from setbayes.compile.factors import Gamble, Scope, linear_combination
-from setbayes.compile.plan import plan_for
+from setbayes.compile.plan import TooWideError, plan_for
 from setbayes.compile.rows import Row, rows_of
 from setbayes.compile.space import Space
 from setbayes.engines.distributions import Distribution, Mixture, size_of
@@ -27,7 +27,7 @@ from setbayes.model.expressions import Term
 from setbayes.model.knowledge import Statement
 
 # Past all three of these, no program spans the whole tree unless it has to.
-_LONG_STATEMENTS, _LONG_CLIQUES, _LONG_CELLS = 100, 40, 1500
+_LONG_STATEMENTS, _LONG_CLIQUES, _LONG_CELLS = 100, 40, 4000
 _WIDE = 100  # rows: from here on a limit is first sought from the statements near the question
 _NEARLY = Fraction(1, 10**12)
 
@@ -129,12 +129,10 @@ class LinearSystem:
             if len(plan.scopes) <= _LONG_CLIQUES or plan.cells <= _LONG_CELLS:
                 return None
             centre = inner_member(self.space, self.rows, conditions)
-        except OutOfTimeError:
-            raise
-        except LimitError:
+        except TooWideError:
             return None
         if not isinstance(centre, Centre):
-            if len(centre.rows) > len(self.rows) // 2:
+            if centre is None or len(centre.rows) > len(self.rows) // 2:
                 return None
             return self.with_statements(statements_of(centre.rows)).verdict()
         dead = [row for row in self.rows if row.condition and not centre.allows(row.condition)]
