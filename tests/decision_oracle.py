@@ -5,12 +5,15 @@ the parts' cones side by side in one program.
 """
 
 import itertools
+import os
 from fractions import Fraction
 
 import oracle
 from random_knowledge import Generator
 
 import setbayes as sb
+
+SEEDS = range(int(os.environ.get("SETBAYES_SEEDS", "12")))
 
 
 def random_set(rng, experts, size=2):

@@ -1,20 +1,20 @@
 """Every criterion, on random small sets, against its definition in fractions."""
 
 import itertools
-import os
 import random
 from fractions import Fraction
 
 import decision_oracle as slow
 import oracle
 import pytest
+from decision_oracle import SEEDS
 
 import setbayes as sb
 from setbayes.api.arguments import as_evidence
 from setbayes.sets.choose import set_of
 from setbayes.sets.image import MANY
 
-SEEDS = range(int(os.environ.get("SETBAYES_SEEDS", "12")))
+UNITS = [[int(row == column) for column in range(4)] for row in range(4)]
 PAYOFFS = [0, 0, 1, 1, 2, 3, -1, Fraction(1, 2), Fraction(3, 2), 1 + Fraction(1, 10**12)]
 
 
@@ -154,6 +154,3 @@ def test_audits(seed, experts):
             for part in parts
         ]
         assert slow.exists(inside, everywhere, lambda _: fair)
-
-
-UNITS = [[int(row == column) for column in range(4)] for row in range(4)]

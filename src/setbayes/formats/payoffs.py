@@ -77,9 +77,22 @@ class _Reader:
         act, state, utility = map(self._titled, (_ACT, _STATE, _UTILITY))
         if act is not None and utility is not None:
             return self._by_payoff(act, state, utility)
+        if act is None and state is None and not self.variables and self._is_transposed():
+            state = 0
         if act is None and (state is not None or 0 in self.variables or self._starts_with_act()):
             return self._by_state(state)
         return self._by_act(act or 0)
+
+    def _is_transposed(self) -> bool:
+        """Whether the first column, whatever its title, reads as states and the header does not."""
+
+        def are_states(texts: Sequence[str]) -> bool:
+            with suppress(InputError):
+                return bool(self._events(texts, list(map(Source, texts))))
+            return False
+
+        titles = [self.table.header[column] for column in self.columns[1:]]
+        return not are_states(titles) and are_states([row.text(0) for row in self.rows])
 
     def _starts_with_act(self) -> bool:
         """Whether the first column holds payoffs, with the states' variables further right."""
@@ -105,12 +118,17 @@ class _Reader:
             yield Act(row.text(name), states.utility(payoffs), row.place(name))
 
     def _by_state(self, state: int | None) -> Iterator[Act]:
+        taken = self.variables if state is None else [state]
+        columns = [column for column in self.columns if column not in taken]
+        for column in columns:
+            if (title := self.table.header[column]) and self.rows[0].text(column).isalpha():
+                cause = f"'{title}' is no variable, and its cells are no payoffs"
+                raise self.table.error(f"{cause}; correct or remove the column", column)
         states = _Partition(self._states(self.rows, state))
-        for column in self.columns:
-            if column != state and (state is not None or column not in self.variables):
-                payoffs = [self._number(row, column) for row in self.rows]
-                place = Place(self.table.name, self.table.layout.line, column + 1)
-                yield Act(self.table.header[column], states.utility(payoffs), place)
+        for column in columns:
+            payoffs = [self._number(row, column) for row in self.rows]
+            place = Place(self.table.name, self.table.layout.line, column + 1)
+            yield Act(self.table.header[column], states.utility(payoffs), place)
 
     def _by_payoff(self, name: int, state: int | None, utility: int) -> Iterator[Act]:
         if extra := set(self.columns) - {name, state, utility, *self.variables}:
