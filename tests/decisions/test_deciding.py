@@ -79,6 +79,15 @@ def test_under_a_best_guess_equal_acts_tie_and_tiny_differences_count():
     assert found.e_admissible == found.maximin == found.minimax_regret == ["x"]
 
 
+def test_under_a_sampled_centroid_acts_within_its_error_tie():
+    credal = sb.parse(
+        "P(c | a) in [.2, .7]; P(c | b) in [.2, .7]; P(d or e | c) >= .5; P(a or b) >= .6"
+    )
+    found = sb.decide(credal, {"on_a": "a", "on_b": "b", "less": "a - 0.05"}, select="centroid")
+    assert found.acts["on_a"].status == "estimate"
+    assert all(names == ["on_a", "on_b"] for names in kept(found).values())
+
+
 def test_an_empty_selection_is_an_answer(cli, write):
     run = cli("decide", write("P(a) > 0.6; act bet: a"), "--select", "maxent", "--json")
     assert (run.status, run.json["maximal"]) == (0, []) and run.json["empty"]

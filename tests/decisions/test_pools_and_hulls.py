@@ -105,11 +105,12 @@ def test_a_pool_of_experts_with_alternatives_is_not_their_hull(seed):
             assert sb.bounds(below, "P(a)").fractions[1] == max(p for p in sums if p <= price)
 
 
-def test_the_hull_of_two_tosses_lets_them_depend_on_each_other():
+def test_the_hull_of_two_tosses():
     tosses = sb.parse("P(a) in [0.1, 0.5]; P(b) = P(a); a independent of b")
-    answer = sb.bounds(sb.hull(tosses), "P(a and b) - P(a) * P(b)")
+    answer = sb.bounds(sb.hull(tosses), "P(a and b) + P(a) * P(not a) - 0.6 * P(a)")
     assert answer.status == "tight"
-    assert (answer.lower, answer.upper) == pytest.approx((0, 0.04), abs=1e-6)
+    assert (answer.lower, answer.upper) == pytest.approx((0.04, 0.2), abs=1e-6)
+    assert sb.audit(sb.hull(tosses), [0.13, 0.17, 0.17, 0.53]).member
 
 
 def test_a_question_that_is_not_linear_on_a_pool_of_ranges():
@@ -127,23 +128,31 @@ def test_a_pool_of_curved_experts_holds_only_sums_of_their_members():
     assert (found.member, found.in_hull, found.book) == (False, True, None)
 
 
+APART = "P(a) <= 0.2 or P(a) >= 0.8"
+
+
 @pytest.mark.parametrize(
-    "text, how, broken",
+    "common, x, y, how, broken",
     [
-        (INDEPENDENT, "linear", ["a independent of b"]),  # stated by one, implied by the other
-        (INDEPENDENT, "log", []),
-        (INDEPENDENT.replace("P(a | b) = 0.9", "P(a | b) = 0.95"), "linear", []),
-        ("P(a) = 0.2 or P(a) = 0.8; expert x { P(a) < 0.5 }; expert y { P(a) > 0.5 }", "linear", ["P(a) = 0.2 or P(a) = 0.8"]),
-        ("P(a) <= 0.2 or P(a) >= 0.8; expert x { P(b) = 0 }; expert y { P(b) = 1 }", "linear", ["P(a) <= 0.2 or P(a) >= 0.8"]),
-        ("P(a) <= 0.2 or P(a) >= 0.8; expert x { P(a) < 0.5 }; expert y { P(a) < 0.1 }", "linear", []),
-        ("P(a) = 0.5; expert x { P(b | a) = 0.1; P(b | not a) = 0.5 }\nexpert y { P(b | a) = 0.9; P(b | not a) = 0.5 }", "log", ["P(a) = 0.5"]),
-        ("a independent of b; P(a) = 0.3; expert x { P(b) <= 0.2 }; expert y { P(b) >= 0.6 }", "linear", []),
-        ("graph a, b; expert x { P(b) <= 0.2 }; expert y { P(b) >= 0.6 }", "linear", ["graph a, b"]),
+        ("P(a) = 0.2 or P(a) = 0.8", "P(a) < 0.5", "P(a) > 0.5", "linear", True),
+        (APART, "P(b) = 0", "P(b) = 1", "linear", True),
+        (APART, "P(a) < 0.5", "P(a) < 0.1", "linear", False),
+        ("P(a) = 0.5", "P(b) = 0.3; P(b | a) = 0.1", "P(b) = 0.7; P(b | a) = 0.9", "log", True),
+        ("a independent of b", "P(a) = 0.3; P(b) < 0.2", "P(a) = 0.3; P(b) > 0.6", "linear", False),
+        ("graph a, b", "P(b) <= 0.2", "P(b) >= 0.6", "linear", True),
     ],
-)  # fmt: skip
-def test_what_a_pool_breaks(text, how, broken):
-    experts = sb.parse(text)
-    assert sb.broken(experts, sb.pool(experts, how)).to_json() == {"broken": broken}
+)
+def test_whether_a_pool_breaks_a_common_statement(common, x, y, how, broken):
+    experts = sb.parse(f"{common}; expert x {{ {x} }}; expert y {{ {y} }}")
+    assert sb.broken(experts, sb.pool(experts, how)).to_json() == {"broken": [common] * broken}
+
+
+def test_a_statement_is_held_by_an_expert_whose_lines_imply_it():
+    experts = sb.parse(INDEPENDENT)
+    assert sb.broken(experts, sb.pool(experts)).broken == ["a independent of b"]
+    assert sb.broken(experts, sb.pool(experts, "log")).broken == []
+    experts = sb.parse(INDEPENDENT.replace("P(a | b) = 0.9", "P(a | b) = 0.95"))
+    assert sb.broken(experts, sb.pool(experts)).broken == []
 
 
 def test_pooling_before_evidence_differs_from_pooling_after():

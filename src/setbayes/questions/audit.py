@@ -59,9 +59,10 @@ def audit(credal: CredalSet, odds: Sequence[Statement]) -> Audit:
         clock.progress("searching for a book")
         if bets := _winning(credal, offers):
             return _booked(found, credal, bets)
-        # A member that makes some bets void, and gives the other prices, cannot be beaten either.
-        member = len(prices) > len(odds) and credal.restrict(odds).verdict().consistent
-        return replace(found, member=member, complete=True)
+        # Unbeatable odds are a convex set's own, to its accuracy. So are those that a member
+        # gives by making some bets void.
+        member = is_convex(credal) or credal.restrict(odds).verdict().consistent
+        return replace(found, member=member, in_hull=in_hull or member, complete=True)
     return found
 
 

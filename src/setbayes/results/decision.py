@@ -1,5 +1,6 @@
 """Which acts each criterion keeps."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -32,9 +33,13 @@ class ActRange(NamedTuple):
     error: float | None = None  # the standard error of an estimate
 
     def cells(self) -> list[str]:
-        ends = span(self.lower, self.upper).strip("[]").split(", ")
-        status = self.status + (f" ± {self.error:.1g}" if self.error else "")
-        return [ends[0], ends[-1], digits(self.regret), status]
+        """An estimate gets only the digits that it has earned."""
+        numbers, status = [self.lower, self.upper, self.regret], str(self.status)
+        if self.error:
+            numbers = [round(number, -math.floor(math.log10(self.error))) for number in numbers]
+            status += f" ± {self.error:.1g}"
+        ends = span(*numbers[:2]).strip("[]").split(", ")
+        return [ends[0], ends[-1], digits(numbers[2]), status]
 
 
 class MixedAct(NamedTuple):

@@ -20,6 +20,7 @@ from setbayes.model.knowledge import Knowledge, Range, Statement
 from setbayes.model.linearity import as_term
 from setbayes.sets.base import CredalSet
 from setbayes.sets.choose import set_of
+from setbayes.sets.estimate import Estimate
 from setbayes.sets.given import Given
 from setbayes.sets.image import HAIR, Image, Weights, excess, within
 from setbayes.sets.mixing import Blocks, Mix, admitting, best_mixture
@@ -37,7 +38,7 @@ def is_convex(credal: CredalSet) -> bool:
         return is_convex(credal.before)
     if isinstance(credal, Points):
         return len(credal.members) <= 1
-    return isinstance(credal, Polytope | Hull)
+    return isinstance(credal, Polytope | Hull | Estimate)
 
 
 def hull(credal: CredalSet) -> CredalSet:
@@ -197,6 +198,7 @@ class Hull(CredalSet):
             if not (core := self._core):
                 return None
             blocks = self._through(core, quantities)
+            known = self._reaching(known, core.member, question)
             while True:
                 outer = set_of(Knowledge(self.variables, statements=tuple(cuts))).maximise(question)
                 if outer is None:
@@ -210,7 +212,7 @@ class Hull(CredalSet):
                     for index, value in enumerate(target, first)
                     for sign in (1, -1)
                 ]
-                nearest = best_mixture(blocks, goals, core.rules, core.floor)
+                nearest = best_mixture(blocks, goals, core.rules, core.floor, sign_only=True)
                 if nearest.member and nearest.member.value(question) is not None:
                     known = self._reaching(known, nearest.member, question)
                     size = size_of(*map(nearest.member.value, ex.terms_of(question)))

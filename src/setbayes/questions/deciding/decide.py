@@ -145,16 +145,18 @@ class _Findings:
             "e_admissible_in_hull": [standing.in_hull for standing in self.standings],
             "maximal": [standing.maximal for standing in self.standings],
             "pareto": [standing.pareto for standing in self.standings],
-            "interval_undominated": reaching(uppers, lowers),
         }
-        # Inexact scores can tie where a direct comparison has shown one act to be worse.
-        beaten = [
-            standing.maximal is False and not three[0].exact
-            for standing, three in zip(self.standings, peaks, strict=True)
-        ]
+        # Inexact scores are blunter than direct comparisons, so those have the last word.
+        maximal = kept["maximal"]
+        verdicts = zip(reaching(uppers, lowers), maximal, strict=True)
+        kept["interval_undominated"] = [direct or verdict for verdict, direct in verdicts]
         for name, score in scores.items():
-            verdicts = zip(reaching(score, score), beaten, strict=True)
-            kept[name] = [False if out else verdict for verdict, out in verdicts]
+            kept[name] = [
+                False if direct is False and not lower.exact else verdict
+                for verdict, direct, (lower, _, _) in zip(
+                    reaching(score, score), maximal, peaks, strict=True
+                )
+            ]
         return kept
 
     @cached_property
