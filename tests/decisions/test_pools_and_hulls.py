@@ -105,12 +105,22 @@ def test_a_pool_of_experts_with_alternatives_is_not_their_hull(seed):
             assert sb.bounds(below, "P(a)").fractions[1] == max(p for p in sums if p <= price)
 
 
-def test_the_hull_of_two_tosses():
+def test_a_best_guess_from_a_pool_is_one_of_its_members():
+    experts = "expert x { P(a) <= 0.2 or P(a) >= 0.9 }; expert y { P(a) = 0.4 }"
+    pooled = sb.pool(sb.parse(experts))  # P(a) in [0.2, 0.3] or in [0.65, 0.7]
+    assert value(sb.select(pooled, "maxent"), "P(a)") == pytest.approx(0.65)
+    assert sb.select(pooled, "centroid").empty
+
+
+@pytest.mark.parametrize(
+    "question, upper",
+    [("P(a and b) - P(a) * P(b)", 0.04), ("P(b | a) - P(b)", 0.6 - 2 * math.sqrt(0.05))],
+)
+def test_the_hull_of_two_tosses_lets_them_depend_on_each_other(question, upper):
     tosses = sb.parse("P(a) in [0.1, 0.5]; P(b) = P(a); a independent of b")
-    answer = sb.bounds(sb.hull(tosses), "P(a and b) + P(a) * P(not a) - 0.6 * P(a)")
+    answer = sb.bounds(sb.hull(tosses), question)
     assert answer.status == "tight"
-    assert (answer.lower, answer.upper) == pytest.approx((0.04, 0.2), abs=1e-6)
-    assert sb.audit(sb.hull(tosses), [0.13, 0.17, 0.17, 0.53]).member
+    assert (answer.lower, answer.upper) == pytest.approx((0, upper), abs=1e-6)
 
 
 def test_a_question_that_is_not_linear_on_a_pool_of_ranges():

@@ -31,6 +31,7 @@ from setbayes.sets.hull import hull, is_convex
 from setbayes.sets.image import Image, Weights, combination, excess
 from setbayes.sets.mixing import best_mixture
 from setbayes.sets.polytope import Polytope
+from setbayes.sets.span import spanning
 
 _STEP = Fraction(1, 100)  # by which the probe beyond the odds is shortened
 
@@ -128,7 +129,8 @@ def _supporting(image: Image) -> Weights:
     Step from the hull's centre through the origin, and a little further. If that is still in the
     hull, the origin is interior. If not, a short enough step is cut off by a face at the origin.
     """
-    step = -_centre(image)
+    corners = spanning(image)
+    step = -corners.sum(axis=0)[:-1] / len(corners)  # their mean is in the relative interior
     while step.any():
         step = step * _STEP
         direction = _separating(image, step)
@@ -138,34 +140,3 @@ def _supporting(image: Image) -> Weights:
         if peak.low <= (0 if peak.exact else peak.blur / 4):
             return direction
     return {}
-
-
-def _centre(image: Image) -> Array:
-    """A point of the relative interior: the mean of members that span the hull (Gram-Schmidt)."""
-    image.start()
-    spanning = [image.fractions(0)[:-1]]
-    basis: list[Array] = []  # orthogonal: directions along the hull, and ones in which it is flat
-
-    def across(vector: Array) -> Array:
-        for known in basis:
-            vector = vector - known * Fraction(sum(vector * known), sum(known * known))
-        return vector
-
-    for axis in np.eye(len(spanning[0]), dtype=object):
-        while (direction := across(axis)).any():
-            far = _off_plane(image, direction, spanning[0])
-            basis.append(direction if far is None else across(far - spanning[0]))
-            spanning += [] if far is None else [far]
-    return np.sum(spanning, axis=0) / len(spanning)
-
-
-def _off_plane(image: Image, direction: Array, base: Array) -> Array | None:
-    """A member's point that differs from the base in this direction."""
-    for weights in direction, -direction:
-        peak = image.highest({index: weight for index, weight in enumerate(weights) if weight})
-        if peak.point is None or not peak.settled:
-            raise clock.expired()
-        far = image.fractions(peak.point)[:-1]
-        if weights @ (far - base) > (0 if peak.exact else peak.blur):
-            return far
-    return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -26,6 +27,7 @@ from setbayes.sets.image import HAIR, Image, Weights, excess, within
 from setbayes.sets.mixing import Blocks, Mix, admitting, best_mixture
 from setbayes.sets.points import Points
 from setbayes.sets.polytope import Polytope
+from setbayes.sets.span import seen_through, survives_mixing
 
 Shares = Sequence[tuple[Fraction, CredalSet]]  # positive weights that sum to 1
 
@@ -137,7 +139,7 @@ class Hull(CredalSet):
     def maximise(self, question: Expr) -> Optimum | None:
         term = as_term(question)
         if term is None:
-            return self._by_cuts(question)
+            return self._on_members(question) or self._by_cuts(question)
         # A mixture's conditional expectation lies between those of its parts.
         with clock.limit(clock.remaining() / (1 if self._is_plain else 2)):
             optima = [found for _, part in self.shares if (found := part.maximise(term))]
@@ -189,11 +191,21 @@ class Hull(CredalSet):
     def _is_plain(self) -> bool:
         return len(self.shares) == 1 and not self.statements
 
+    def _on_members(self, question: Expr) -> Optimum | None:
+        """For the plain hull of a set: the set's own optimum, if no mixture can pass it."""
+        if self._is_plain:
+            [(_, credal)] = self.shares
+            with suppress(OutOfTimeError), clock.limit(clock.remaining() / 3):
+                best = credal.maximise(question)
+                if best and abs(best.limit) < math.inf:
+                    return best if survives_mixing(credal, question, Fraction(best.limit)) else None
+        return None
+
     def _by_cuts(self, question: Expr) -> Optimum | None:
         """Maximise over a polytope around the hull, and cut off each optimum that is no member."""
         quantities = [*seen_through(question), ex.TRUE]
         first, one = len(self.quantities), len(self.quantities) + len(quantities) - 1
-        cuts, known = list(self.statements), Optimum(float("inf"))
+        cuts, known = list(self.statements), Optimum(math.inf)
         with suppress(OutOfTimeError):
             if not (core := self._core):
                 return None
@@ -222,13 +234,6 @@ class Hull(CredalSet):
                     break
                 cuts.append(_cut(blocks, nearest.direction))
         return known
-
-
-def seen_through(question: Expr) -> list[Expr]:
-    """The quantities whose expectations fix the question's value."""
-    terms = ex.terms_of(as_term(question) or question)
-    both = [quantity for t in terms for quantity in (within(t.quantity, t.given), t.given)]
-    return [quantity for quantity in dict.fromkeys(both) if quantity != ex.TRUE]
 
 
 def _ends(claim: Range) -> Iterator[tuple[Expr, int, bool]]:

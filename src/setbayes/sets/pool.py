@@ -9,7 +9,7 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -22,8 +22,9 @@ from setbayes.errors import OutOfTimeError
 from setbayes.model.expressions import Expr, term
 from setbayes.model.knowledge import Knowledge, Range, Statement
 from setbayes.sets.base import CredalSet
-from setbayes.sets.hull import Hull, Shares, is_convex, parts_of, seen_through
+from setbayes.sets.hull import Hull, Shares, is_convex, parts_of
 from setbayes.sets.image import Image
+from setbayes.sets.span import seen_through
 
 _STAND_IN = Fraction(TIGHT) / 10  # of a quantity's size: how near an inexact member must come
 
@@ -40,6 +41,14 @@ class Pool(CredalSet):
 
     def restrict(self, statements: Sequence[Statement]) -> Pool:
         return Pool(self.relaxed.restrict(statements))
+
+    def parts(self) -> Iterator[CredalSet]:
+        """One for each way to take a part of every set."""
+        relaxed = self.relaxed
+        for shares in _choices(relaxed.shares):
+            part = linear_pool(self.knowledge, shares, self.kind).restrict(relaxed.statements)
+            if part.verdict().consistent:
+                yield part
 
     def verdict(self) -> Verdict:
         def any_member(relaxed: Hull) -> Optimum | None:
@@ -86,6 +95,17 @@ class Pool(CredalSet):
                 branches = found
         except OutOfTimeError:
             return Optimum(limit)
+
+
+def _choices(shares: Shares) -> Iterator[Shares]:
+    """Unlike `itertools.product`, this does not list a set's parts before it starts."""
+    if not shares:
+        yield ()
+        return
+    (weight, first), *others = shares
+    for part in first.parts():
+        clock.check()
+        yield from ([(weight, part), *rest] for rest in _choices(others))
 
 
 def _realised(
