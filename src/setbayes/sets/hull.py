@@ -197,7 +197,7 @@ class Hull(CredalSet):
             [(_, credal)] = self.shares
             with suppress(OutOfTimeError), clock.limit(clock.remaining() / 3):
                 best = credal.maximise(question)
-                if best and abs(best.limit) < math.inf:
+                if best and size_of(best.limit) < math.inf:
                     return best if survives_mixing(credal, question, Fraction(best.limit)) else None
         return None
 
