@@ -1,52 +1,77 @@
 """Files of any format to one body of knowledge."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from setbayes.errors import InputError, Place
 from setbayes.formats.files import PathLike, source_name
 from setbayes.formats.kb.reader import read_knowledge
-from setbayes.formats.statements import items_in
+from setbayes.formats.kb.syntax import Item
+from setbayes.formats.statements import is_table, items_in
 from setbayes.model.expressions import Variable
 from setbayes.model.graphs import acyclic_graph
 from setbayes.model.knowledge import Graph, Knowledge, Statement
 from setbayes.model.numbers import show_number
 
-_NETWORKS = (".bif", ".uai", ".lcn")  # read whole; other files add statements to them
+if TYPE_CHECKING:
+    from setbayes.formats.tables import TableLike
+
+NETWORKS = (".bif", ".uai", ".lcn")  # read whole; other files add statements to them
 
 
 @dataclass(frozen=True)
 class Files:
     """A file, the files added to it, and how to read them."""
 
-    paths: Sequence[PathLike]
+    paths: Sequence[TableLike]
     rounded: bool = False
     epsilon: Fraction | None = None  # contaminates each table of a precise network
     upper: PathLike | None = None  # makes the first file the lower half of a pair
 
 
+class Parsed(NamedTuple):
+    """The networks' knowledge, and the other files' syntax, which may await parameters."""
+
+    base: Knowledge
+    items: list[Item]
+    rounded: bool
+
+    def knowledge(self, parameters: Mapping[str, str] | None = None) -> Knowledge:
+        knowledge = _with_one_graph(read_knowledge(self.items, self.base, parameters))
+        return knowledge.rounded() if self.rounded else knowledge
+
+
 def load(files: Files, parameters: Mapping[str, str] | None = None) -> Knowledge:
+    return parse_files(files).knowledge(parameters)
+
+
+def parse_files(files: Files) -> Parsed:
     _check_options(files)
-    knowledge = Knowledge()
-    for index, path in enumerate(files.paths):
-        if _suffix(path) in _NETWORKS:
-            network = _network(path, files.epsilon, None if index else files.upper)
-            knowledge = _joined(knowledge, network, path)
-    items = [i for path in files.paths if _suffix(path) not in _NETWORKS for i in items_in(path)]
-    knowledge = _with_one_graph(read_knowledge(items, knowledge, parameters))
-    return knowledge.rounded() if files.rounded else knowledge
+    base, items = Knowledge(), []
+    for index, source in enumerate(files.paths):
+        if suffix(source) in NETWORKS:
+            path = cast(PathLike, source)
+            base = _joined(
+                base, _network(path, files.epsilon, None if index else files.upper), path
+            )
+        else:
+            items += items_in(source)
+    return Parsed(base, items, files.rounded)
 
 
-def _suffix(path: PathLike) -> str:
-    return os.path.splitext(path)[1].lower()
+def suffix(source: TableLike) -> str:
+    """The format of a file, or of a DataFrame."""
+    return ".csv" if is_table(source) else os.path.splitext(cast(PathLike, source))[1].lower()
 
 
 def _check_options(files: Files) -> None:
-    place = Place(source_name(files.paths[0]))
-    if files.upper is not None and {_suffix(files.paths[0]), _suffix(files.upper)} != {".bif"}:
-        raise InputError("--upper pairs two .bif files; give both as .bif, or leave it out", place)
+    if files.upper is not None and {suffix(files.paths[0]), suffix(files.upper)} != {".bif"}:
+        raise InputError("--upper pairs two .bif files; give both as .bif, or leave it out")
     if files.epsilon is None:
         return
     if files.upper is not None:
@@ -54,17 +79,20 @@ def _check_options(files: Files) -> None:
     if not 0 <= files.epsilon <= 1:
         given = show_number(files.epsilon)
         raise InputError(f"--epsilon lies between 0 and 1, unlike {given}; for 5% write 0.05")
-    if not any(_suffix(path) in (".bif", ".uai") for path in files.paths):
+    if not any(suffix(path) in (".bif", ".uai") for path in files.paths):
         raise InputError(
             "--epsilon contaminates a precise network in a .bif or .uai file; leave it out, "
-            "and write intervals such as P(a | b) = 0.3 +- 0.05",
-            place,
+            "and write intervals such as P(a | b) = 0.3 +- 0.05"
         )
 
 
 def _network(path: PathLike, epsilon: Fraction | None, upper: PathLike | None) -> Knowledge:
     """Each reader is imported only for a file of its own."""
-    if _suffix(path) == ".uai":
+    if suffix(path) == ".lcn":
+        from setbayes.formats.lcn import read_lcn
+
+        return read_lcn(path)
+    if suffix(path) == ".uai":
         from setbayes.formats.uai import read_uai
 
         return read_uai(path, epsilon)
@@ -93,7 +121,7 @@ def _with_one_graph(knowledge: Knowledge) -> Knowledge:
     if len(graphs) < 2:
         return knowledge
     parents: dict[Variable, list[Variable]] = {}
-    places = {}
+    places: dict[tuple[Variable, Variable], Place] = {}
     for statement, graph in graphs.items():
         for node, above in graph.families:
             parents.setdefault(node, []).extend(above)
