@@ -12,7 +12,7 @@ from decision_oracle import SEEDS
 import setbayes as sb
 from setbayes.api.arguments import as_evidence
 from setbayes.sets.choose import set_of
-from setbayes.sets.image import MANY
+from setbayes.sets.listing import MANY
 
 UNITS = [[int(row == column) for column in range(4)] for row in range(4)]
 PAYOFFS = [0, 0, 1, 1, 2, 3, -1, Fraction(1, 2), Fraction(3, 2), 1 + Fraction(1, 10**12)]

@@ -1,7 +1,6 @@
 """One opinion from several experts', and the statements that pooling them breaks."""
 
 import math
-import random
 from collections.abc import Mapping
 from fractions import Fraction
 
@@ -12,7 +11,6 @@ from setbayes.compile.space import Space
 from setbayes.engines.distributions import Distribution, Listed, Mixture, Number, World
 from setbayes.engines.membership import satisfies
 from setbayes.errors import InputError, LimitError
-from setbayes.model import expressions as ex
 from setbayes.model.knowledge import Claim, Knowledge, Line, Statement
 from setbayes.model.linearity import is_linear
 from setbayes.model.wording import lines_of
@@ -21,9 +19,9 @@ from setbayes.questions.entails import entails
 from setbayes.results.pooled import Breakage
 from setbayes.sets.base import CredalSet
 from setbayes.sets.given import Given
-from setbayes.sets.image import Image
 from setbayes.sets.points import Points
 from setbayes.sets.pool import linear_pool
+from setbayes.sets.span import only_member
 from setbayes.sets.union import Union
 
 _LOG_WORLDS = 2**16  # a logarithmic pool lists the worlds
@@ -62,36 +60,12 @@ def pool(credal: CredalSet, how: str, weights: Mapping[str, Fraction]) -> Credal
         return Points(known, [_geometric(known, chosen, weights)], f"a logarithmic pool of {count}")
     members: list[tuple[Number, Distribution]] = []
     for name, own in chosen.items():
-        if member := _only_member(own, _LINEAR_WORLDS):
+        if member := only_member(own, _LINEAR_WORLDS):
             members.append((weights[name], member))
         else:
             shares = [(weights[name], own) for name, own in chosen.items()]
             return linear_pool(known, shares, f"a linear pool of {count}")
     return Points(known, [Mixture(members)], f"a linear pool of {count}")
-
-
-def _only_member(credal: CredalSet, most_worlds: int) -> Distribution | None:
-    """The set's member, if it is shown to have just one.
-
-    A set with more is flat in a random direction only by a coincidence of 60 bits. Each world
-    counts relative to its own probability, so that a range on a rare one is noticed too.
-    """
-    member, variables = credal.verdict().member, credal.variables
-    if isinstance(credal, Points) or member is None:
-        return member
-    if credal.knowledge.worlds > most_worlds:
-        return None
-    masses, rng = member.array(), random.Random(0)
-    rarest = -math.frexp(masses[masses > 0].min())[1]
-    scales = [Fraction(2) ** (-math.frexp(mass)[1] if mass else rarest + 10) for mass in masses]
-    direction = tuple(Fraction(rng.getrandbits(60), 2**59) * s - s for s in scales)
-    image = Image(credal, [ex.Table(variables, direction)])
-    low, high = image.highest({0: -1}), image.highest({0: 1})
-    if low.low + high.low > (0 if low.exact and high.exact else low.blur + high.blur):
-        return None
-    if not (low.settled and high.settled):
-        raise clock.expired()
-    return member
 
 
 def _geometric(
@@ -105,7 +79,7 @@ def _geometric(
         )
     supports: dict[str, dict[World, Number]] = {}
     for name, own in experts.items():
-        if (member := _only_member(own, _LOG_WORLDS)) is None:
+        if (member := only_member(own, _LOG_WORLDS)) is None:
             raise InputError(
                 f"a logarithmic pool needs one distribution from each expert, and '{name}' "
                 "allows several; complete that expert's statements, or use the linear pool"

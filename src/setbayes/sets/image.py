@@ -15,20 +15,20 @@ from typing import NamedTuple
 import numpy as np
 
 from setbayes import clock
-from setbayes.compile.factors import Array, Gamble
+from setbayes.compile.factors import Array
 from setbayes.compile.space import Space
 from setbayes.engines.distributions import Distribution, Number
 from setbayes.engines.outcomes import TIGHT, Optimum
 from setbayes.model import expressions as ex
-from setbayes.model.expressions import Expr, Variable
+from setbayes.model.expressions import Expr
 from setbayes.sets.base import CredalSet
+from setbayes.sets.given import Given
+from setbayes.sets.listing import LISTED_WORLDS, MANY, Listing, vector_of
+from setbayes.sets.points import Points
 from setbayes.solvers.exact_lp import floats
 from setbayes.solvers.rational import Vector
 
 Weights = Mapping[int, Fraction | int]  # on the quantities, by their index
-MANY = 8  # quantities: from here on it pays to list them over the worlds
-LISTED_WORLDS = 4096
-
 HAIR = Fraction(1, 10**12)  # the share of an inner member that keeps an edge off strict limits
 
 _ROUNDING = 1e-9  # of a quantity's size: the accuracy of a member in floating point
@@ -84,38 +84,6 @@ def within(quantity: Expr, condition: Expr) -> Expr:
     return ex.Product((quantity, condition))
 
 
-class Listing:
-    """Quantities as whole numbers over one denominator: a row each, and a column per world."""
-
-    def __init__(self, variables: Sequence[Variable], quantities: Sequence[Expr]) -> None:
-        self.space = Space(variables)
-        self.shape = tuple(self.space.sizes)
-        self.size = math.prod(self.shape)
-        self.worlds = dict(enumerate(np.indices(self.shape).reshape(len(self.shape), self.size)))
-        gambles = [self.space.gamble(quantity) for quantity in quantities]
-        self.denominator = math.lcm(*(gamble.denominator for gamble in gambles))
-        rows = [self.row(g, self.space) * (self.denominator // g.denominator) for g in gambles]
-        self.table = np.array(rows, object)
-
-    def row(self, gamble: Gamble, space: Space) -> Array:
-        """The numerators of a gamble, from any space on the same variables."""
-        worlds = space.completed(self.worlds, [v for scope in gamble.scopes for v in scope])
-        constant = np.full(self.size, gamble.constant, object)
-        return sum((factor.at(worlds) for factor in gamble.factors), constant)
-
-    def point(self, member: Distribution) -> Vector:
-        support = member.support(self.space.variables)
-        table = self.table[:, np.ravel_multi_index(np.array(list(support), int).T, self.shape)]
-        masses = _vector(support.values())
-        return Vector(table @ masses.numerators, masses.denominator * self.denominator)
-
-
-def _vector(numbers: Iterable[Number]) -> Vector:
-    ratios = [number.as_integer_ratio() for number in numbers]
-    common = math.lcm(*(below for _, below in ratios))
-    return Vector(np.array([above * (common // below) for above, below in ratios], object), common)
-
-
 class Image:
     """For a set with members. `points` are exact, and `rough` has them rounded to floats."""
 
@@ -148,7 +116,7 @@ class Image:
         """The index of the member's point."""
         if self.listing:
             return self._place(self.listing.point(member), member)
-        return self._place(_vector(member.expectation(q) or 0 for q in self.quantities), member)
+        return self._place(vector_of(member.expectation(q) or 0 for q in self.quantities), member)
 
     def value(self, point: int, weights: Weights) -> Fraction:
         numerators, denominator = self.points[point]
@@ -182,7 +150,33 @@ class Image:
             self._peaks[key] = self._highest(weights)
         return self._peaks[key]
 
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether the set is finite and exact. Then all its members are met, and none is sought."""
+        if not isinstance(before_evidence(self.credal)[0], Points):
+            return False
+        members = [member for part in self.credal.parts() if (member := part.verdict().member)]
+        if not all(isinstance(member.expectation(ex.TRUE), Fraction) for member in members):
+            return False
+        for member in members:
+            clock.check()
+            self.meet(member)
+        return True
+
+    def _terms(self, weights: Weights) -> Array:
+        """Weight · expectation in floating point, with a row per point."""
+        return self.rough[:, list(weights)] * np.array(list(weights.values()), float)
+
+    def _highest_point(self, weights: Weights) -> Peak:
+        terms = self._terms(weights)
+        rough, error = terms.sum(axis=1), _ROUNDING * np.abs(terms).sum(axis=1)
+        near = (rough + error >= (rough - error).max()).nonzero()[0].tolist()
+        value, point = max((self.value(point, weights), point) for point in near)
+        return Peak(value, value, point, True, True)
+
     def _highest(self, weights: Weights) -> Peak:
+        if self.is_complete:
+            return self._highest_point(weights)
         best = self.credal.maximise(ex.term(self.quantity(weights)))
         if best is None or best.member is None or best.reached is None:
             return Peak(best.limit if best else math.inf)
@@ -193,7 +187,7 @@ class Image:
         if _is_attained_exactly(best):
             return Peak(best.limit, best.reached, point, True, True)
         own = self.size(self.quantity(weights), self.members[point])
-        terms = self.rough[:, list(weights)] * np.array(list(weights.values()), float)
+        terms = self._terms(weights)
         size = max(own, float(np.abs(terms.sum(axis=1)).max()))
         if best.exact:  # the member stops a hair short of a strict inequality
             return Peak(best.limit, best.reached, point, True, True, 0, _ROUNDING * size)
@@ -228,6 +222,15 @@ class Image:
         self.start()
         size = self.size(self.quantities[index], self.members[0])
         return Fraction(2) ** -math.frexp(size or 1)[1]
+
+
+def before_evidence(credal: CredalSet) -> tuple[CredalSet, Expr]:
+    """The set before any conditioning, and all the evidence."""
+    seen = []
+    while isinstance(credal, Given):
+        seen.append(credal.evidence)
+        credal = credal.before
+    return credal, ex.conjunction(seen)
 
 
 def _is_attained_exactly(best: Optimum) -> bool:

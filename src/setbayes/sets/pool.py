@@ -22,7 +22,8 @@ from setbayes.errors import OutOfTimeError
 from setbayes.model.expressions import Expr, term
 from setbayes.model.knowledge import Knowledge, Range, Statement
 from setbayes.sets.base import CredalSet
-from setbayes.sets.hull import Hull, Shares, is_convex, parts_of
+from setbayes.sets.blend import Shares, parts_of, sides_of
+from setbayes.sets.hull import Hull, is_convex
 from setbayes.sets.image import Image
 from setbayes.sets.span import seen_through
 
@@ -72,7 +73,8 @@ class Pool(CredalSet):
         self, relax: Callable[[Hull], Optimum | None], question: Expr | None
     ) -> Optimum | None:
         """Best limit first, so the first optimum that real members can give ends the search."""
-        quantities = [*self.relaxed.quantities, *(seen_through(question) if question else ())]
+        stated = [side.quantity for side in sides_of(self.relaxed.statements)]
+        quantities = list(dict.fromkeys(stated + (seen_through(question) if question else [])))
         waiting: list[tuple[Number, int, Hull, Optimum]] = []
         turns = itertools.count(0, -1)
         limit: Number = math.inf

@@ -1,6 +1,7 @@
-"""The flat that a set's image spans, and whether a question is convex along it."""
+"""The flat that a set's image spans: whether it is one point, and how a question bends on it."""
 
 import math
+import random
 from fractions import Fraction
 from typing import Any
 
@@ -9,11 +10,13 @@ from flint import fmpq, fmpq_mpoly_ctx
 
 from setbayes import clock
 from setbayes.compile.factors import Array
+from setbayes.engines.distributions import Distribution
 from setbayes.model import expressions as ex
 from setbayes.model.expressions import Expr
 from setbayes.model.linearity import as_term
 from setbayes.sets.base import CredalSet
 from setbayes.sets.image import Image, within
+from setbayes.sets.points import Points
 
 _FLAT = 1e-9  # of the greatest curvature: less than this is rounding
 
@@ -54,6 +57,30 @@ def _off_plane(image: Image, direction: Array, base: Array) -> Array | None:
         if weights @ (far - base) > (0 if peak.exact else peak.blur):
             return far
     return None
+
+
+def only_member(credal: CredalSet, most_worlds: int) -> Distribution | None:
+    """The set's member, if it is shown to have just one.
+
+    A set with more is flat in a random direction only by a coincidence of 60 bits. Each world
+    counts relative to its own probability, so that a range on a rare one is noticed too.
+    """
+    member, variables = credal.verdict().member, credal.variables
+    if member is None or (isinstance(credal, Points) and len(credal.members) == 1):
+        return member
+    if credal.knowledge.worlds > most_worlds:
+        return None
+    masses, rng = member.array(), random.Random(0)
+    rarest = -math.frexp(masses[masses > 0].min())[1]
+    scales = [Fraction(2) ** (-math.frexp(mass)[1] if mass else rarest + 10) for mass in masses]
+    direction = tuple(Fraction(rng.getrandbits(60), 2**59) * s - s for s in scales)
+    image = Image(credal, [ex.Table(variables, direction)])
+    low, high = image.highest({0: -1}), image.highest({0: 1})
+    if low.low + high.low > (0 if low.exact and high.exact else low.blur + high.blur):
+        return None
+    if not (low.settled and high.settled):
+        raise clock.expired()
+    return member
 
 
 def survives_mixing(credal: CredalSet, question: Expr, limit: Fraction) -> bool:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
+from typing import TypeVar
 
 from setbayes import clock
 from setbayes.compile.space import Space
@@ -16,13 +17,16 @@ from setbayes.model.knowledge import Act
 from setbayes.questions.ask import given
 from setbayes.questions.bounds import shown_worlds
 from setbayes.questions.check import require_members
-from setbayes.questions.deciding.criteria import Kept, Score, Standing, blend, in_turns, reaching
+from setbayes.questions.deciding.criteria import Kept, Peaks, verdicts_of
 from setbayes.questions.deciding.listed import prospects_of
 from setbayes.questions.deciding.prospects import Prospects
+from setbayes.questions.deciding.standing import Standing
+from setbayes.results.answers import Status
 from setbayes.results.decision import ActRange, Decision, Grounds, MixedAct
 from setbayes.sets.base import CredalSet
 from setbayes.sets.image import Peak, Weights, combination
 
+T = TypeVar("T")
 _LARGEST = 10**300  # utility, so that differences stay within floating point
 
 
@@ -48,8 +52,25 @@ def decide(
         return found.decision(pessimism, mixed, explain)
 
 
-def _score(peak: Peak) -> Score:
-    return Score(peak.low, peak.high, peak.settled)
+def _in_turns(tasks: Iterable[T], doing: Callable[[T], str], work: Callable[[T], bool]) -> None:
+    """Do the work on each task until it says that it is done, or time runs out.
+
+    At first no task may take more than a few fair shares of the time, so that a hard one does not
+    keep the others waiting. Those that are cut short then share what is left.
+    """
+    waiting = list(tasks)
+    for shares in 4, 2, 1:
+        unfinished = []
+        for turn, task in enumerate(waiting):
+            if not clock.remaining():
+                return
+            clock.progress(doing(task))
+            done = False
+            allowed = clock.remaining() / max(1, (len(waiting) - turn) / shares)
+            with suppress(OutOfTimeError), clock.limit(allowed):
+                done = work(task)
+            unfinished += [task] * (not done)
+        waiting = unfinished
 
 
 class _Findings:
@@ -70,14 +91,13 @@ class _Findings:
             self.ends[index, -1], self.ends[index, 1] = Peak(-least), Peak(most)
 
     def work(self, credal: CredalSet, mixed: bool) -> None:
-        """Each stage leaves time for the later ones, and is taken up again if any is left."""
         self.prospects = prospects_of(credal, self.prospects.quantities)
         self.standings = [Standing(self.prospects, act) for act in self.prospects.acts]
         stages = [self._range, self._compare, self._admit, self._regret]
         tasks = [(stage, act) for stage in stages for act in self.prospects.acts]
-        in_turns(tasks, lambda t: f"deciding on {self.names[t[1]]}", lambda t: t[0](t[1]))
+        _in_turns(tasks, lambda t: f"deciding on {self.names[t[1]]}", lambda t: t[0](t[1]))
         if mixed:
-            in_turns(
+            _in_turns(
                 ["maximin", "minimax_regret"], "the best randomised act by {}".format, self._mix
             )
 
@@ -114,11 +134,11 @@ class _Findings:
         acts = self.prospects.acts
         best = max(self.ends[act, 1].limit for act in acts)
         regrets = [self.regrets.get(act, Peak(best + self.ends[act, -1].limit)) for act in acts]
-        peaks = [(self.ends[act, -1], self.ends[act, 1], regrets[act]) for act in acts]
-        kept = self._criteria(peaks, pessimism)
+        peaks = [Peaks(self.ends[act, -1], self.ends[act, 1], regrets[act]) for act in acts]
+        kept = verdicts_of(peaks, self.standings, pessimism)
         undecided = {name: self._those(verdicts, None) for name, verdicts in kept.items()}
         return Decision(
-            {name: _range(*three) for name, three in zip(self.names, peaks, strict=True)},
+            {name: _range(own) for name, own in zip(self.names, peaks, strict=True)},
             **{name: self._those(verdicts, True) for name, verdicts in kept.items()},  # type: ignore[arg-type]
             pessimism=float(pessimism),
             undecided={name: names for name, names in undecided.items() if names},
@@ -128,36 +148,6 @@ class _Findings:
 
     def _those(self, verdicts: Kept, wanted: bool | None) -> list[str]:
         return [name for name, kept in zip(self.names, verdicts, strict=True) if kept is wanted]
-
-    def _criteria(
-        self, peaks: Sequence[tuple[Peak, Peak, Peak]], pessimism: Fraction
-    ) -> Mapping[str, Kept]:
-        lowers = [-_score(lower) for lower, _, _ in peaks]
-        uppers = [_score(upper) for _, upper, _ in peaks]
-        scores = {
-            "maximin": lowers,
-            "maximax": uppers,
-            "minimax_regret": [-_score(regret) for _, _, regret in peaks],
-            "hurwicz": [blend(pessimism, *ends) for ends in zip(lowers, uppers, strict=True)],
-        }
-        kept: dict[str, Kept] = {
-            "e_admissible": [standing.admissible for standing in self.standings],
-            "e_admissible_in_hull": [standing.in_hull for standing in self.standings],
-            "maximal": [standing.maximal for standing in self.standings],
-            "pareto": [standing.pareto for standing in self.standings],
-        }
-        # Inexact scores are blunter than direct comparisons, so those have the last word.
-        maximal = kept["maximal"]
-        verdicts = zip(reaching(uppers, lowers), maximal, strict=True)
-        kept["interval_undominated"] = [direct or verdict for verdict, direct in verdicts]
-        for name, score in scores.items():
-            kept[name] = [
-                False if direct is False and not lower.exact else verdict
-                for verdict, direct, (lower, _, _) in zip(
-                    reaching(score, score), maximal, peaks, strict=True
-                )
-            ]
-        return kept
 
     @cached_property
     def _variables(self) -> list[ex.Variable]:
@@ -171,15 +161,13 @@ class _Findings:
         )
 
 
-def _range(lower: Peak, upper: Peak, regret: Peak) -> ActRange:
-    """`lower` is the peak of the negated utility."""
-    peaks = lower, upper, regret
+def _range(peaks: Peaks) -> ActRange:
     errors = [peak.error for peak in peaks if peak.error is not None]
-    status = "estimate" if errors else "exact" if all(peak.exact for peak in peaks) else "tight"
+    status: Status = "estimate" if errors else "exact" if all(p.exact for p in peaks) else "tight"
     return ActRange(
-        float(-lower.limit) + 0.0,
-        float(upper.limit) + 0.0,
-        max(0.0, float(regret.limit)),
-        status if all(peak.settled for peak in peaks) else "open",  # type: ignore[arg-type]
+        float(-peaks.loss.limit) + 0.0,
+        float(peaks.gain.limit) + 0.0,
+        max(0.0, float(peaks.regret.limit)),
+        status if all(peak.settled for peak in peaks) else "open",
         max(errors, default=None),
     )

@@ -1,4 +1,4 @@
-"""Many acts at once, on sets whose worlds or members can be listed.
+"""Many acts at once, on polytopes whose worlds can be listed.
 
 The seam compiles an expression for every comparison, and many acts need thousands. Here the
 utilities are one matrix. The answers are the same, and as exact.
@@ -17,12 +17,12 @@ import numpy as np
 from setbayes.compile.factors import Array
 from setbayes.engines.distributions import Distribution, Listed, Mixture, Number
 from setbayes.engines.outcomes import Optimum
-from setbayes.model.expressions import TRUE, Expr, conjunction
+from setbayes.model.expressions import Expr
 from setbayes.questions.deciding.prospects import Contest, Prospects
 from setbayes.sets.base import CredalSet
 from setbayes.sets.given import Given
-from setbayes.sets.image import HAIR, LISTED_WORLDS, MANY, Listing, Peak, Weights
-from setbayes.sets.points import Points
+from setbayes.sets.image import HAIR, Peak, Weights, before_evidence
+from setbayes.sets.listing import LISTED_WORLDS, MANY, Listing
 from setbayes.sets.polytope import Polytope
 from setbayes.sets.union import Alternatives, Union
 from setbayes.solvers.exact_lp import ExactProgram, Vertex, floats
@@ -36,17 +36,9 @@ _BATCH_CELLS = 2**22  # of the objectives that are screened together
 
 def prospects_of(credal: CredalSet, utilities: Sequence[Expr]) -> Prospects:
     """The quickest way to compare these acts on this set, which must have members."""
-    before, seen = credal, []
-    while isinstance(before, Given):
-        seen.append(before.evidence)
-        before = before.before
-    if len(utilities) >= MANY:
-        if type(before) is Points:
-            finite = FiniteProspects(credal, utilities)
-            if finite.is_exact:
-                return finite
-        elif polytopes := _small_polytopes(before):
-            return ListedProspects(credal, utilities, polytopes, conjunction(seen))
+    before, evidence = before_evidence(credal)
+    if len(utilities) >= MANY and (polytopes := _small_polytopes(before)):
+        return ListedProspects(credal, utilities, polytopes, evidence)
     return Prospects(credal, utilities)
 
 
@@ -62,31 +54,6 @@ def _small_polytopes(credal: CredalSet) -> list[Polytope]:
             return []
         found.append(part)
     return found if len(found) <= _MOST_PARTS else []
-
-
-class FiniteProspects(Prospects):
-    """A finite set: once all its members are met, nothing is left to solve."""
-
-    def __init__(self, credal: CredalSet, utilities: Sequence[Expr]) -> None:
-        super().__init__(credal, utilities)
-        members = [member for part in credal.parts() if (member := part.verdict().member)]
-        self.is_exact = all(isinstance(m.expectation(TRUE), Fraction) for m in members)
-        for member in members if self.is_exact else ():
-            self.meet(member)
-
-    def _highest(self, weights: Weights) -> Peak:
-        terms = self.rough[:, list(weights)] * np.array(list(weights.values()), float)
-        rough, error = terms.sum(axis=1), 1e-12 * np.abs(terms).sum(axis=1)
-        near = (rough + error >= (rough - error).max()).nonzero()[0].tolist()
-        value, point = max((self.value(p, weights), p) for p in near)
-        return Peak(value, value, point, True, True)
-
-    def favouring(self, act: int) -> Distribution | None:
-        return self.known_favouring(act)
-
-    def ceilings(self, choice: Weights, level: Number) -> Array:
-        chosen = self.rough[:, list(choice)] @ np.array(list(choice.values()), float)
-        return (self.rough - chosen[:, None]).max(axis=0) + 1e-12 * np.abs(self.rough).max()
 
 
 class ListedProspects(Prospects):

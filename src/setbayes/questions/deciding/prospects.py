@@ -18,6 +18,7 @@ from setbayes.sets.image import Image, Peak, Weights, combination
 from setbayes.sets.mixing import admitting, best_mixture
 from setbayes.solvers.rational import Vector
 
+_ROUNDING = 1e-12  # of the largest expectation: covers the errors of floating point
 _NEW_RIVALS = 8  # at most, added at a time to the statements that an act is best
 
 
@@ -69,6 +70,8 @@ class Prospects(Image):
 
     def favouring(self, act: int) -> Distribution | None:
         """A member under which the act is best. Rivals are stated only once they get in the way."""
+        if self.is_complete:
+            return self.known_favouring(act)
         stated: dict[int, Statement] = {}
         point = int((self.rough[:, act] - self.rough.max(axis=1)).argmax())
         while rivals := [rival for rival in self._ahead(act, point) if rival not in stated]:
@@ -93,8 +96,14 @@ class Prospects(Image):
         mix = best_mixture([(ONE, self)], [{act: -1} for act in self.acts])
         return combination([(-1, mix.direction)])
 
+    def _known_leads(self, choice: Weights) -> Array:
+        """Each act's greatest lead over the choice under the members met, in floating point."""
+        return (self.rough - self._terms(choice).sum(axis=1, keepdims=True)).max(axis=0)
+
     def ceilings(self, choice: Weights, level: Number) -> Array:
         """For each act, a limit on its lead over the choice. Any below `level` is good enough."""
+        if self.is_complete:
+            return self._known_leads(choice) + _ROUNDING * np.abs(self.rough).max()
         worst = self.highest(combination([(-1, choice)])).limit
         return np.array([self.end(act, 1).limit + worst for act in self.acts], object)
 
@@ -105,8 +114,7 @@ class Prospects(Image):
             return self.highest(combination([(1, {rival: 1}), (-1, choice)]))
 
         self.start()
-        chosen = self.rough[:, list(choice)] @ np.array(list(choice.values()), float)
-        leads = [lead(int((self.rough - chosen[:, None]).max(axis=0).argmax()))]
+        leads = [lead(int(self._known_leads(choice).argmax()))]
         ceilings = self.ceilings(choice, leads[0].low)
         for rival in np.argsort(-ceilings, kind="stable").tolist():
             if ceilings[rival] <= max(peak.limit for peak in leads):
