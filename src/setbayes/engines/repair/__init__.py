@@ -1,0 +1,1 @@
+"""The nearest numbers under which some conflicts dissolve, in floating point."""

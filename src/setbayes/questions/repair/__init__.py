@@ -1,0 +1,1 @@
+"""The consistent numbers nearest to the stated ones."""
