@@ -29,6 +29,7 @@ from setbayes.model.numbers import exact
 
 SAMPLE_LINES = 200  # hold the header, and show the decimal mark
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
+_PLAIN = re.compile(r"0\.\d+|\d+")
 _TOTAL = re.compile(r"(?i)\s*(?:(?:grand )?totals?|sum)[:\s]*")
 _NOT_UTF8 = "this is not UTF-8 text; save the table as 'CSV UTF-8'"
 
@@ -97,6 +98,8 @@ class Row(NamedTuple):
     def numeral(self, column: int) -> str:
         """The cell's number as the language writes it, with the digits that it was given."""
         text, title = self.text(column), self.layout.header[column]
+        if _PLAIN.fullmatch(text):
+            return text
         found = readings(text)
         if len(set(found.values())) == 1:
             return found.popitem()[1]
