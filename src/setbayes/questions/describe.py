@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -11,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from setbayes import clock
-from setbayes.compile.classes import show_count
+from setbayes.compile.classes import TooManyClassesError, show_count
+from setbayes.engines.linear.dimension import plain_dimension
 from setbayes.errors import InputError, LimitError, OutOfTimeError
 from setbayes.model import expressions as ex
 from setbayes.model.embedding import Embedding
@@ -26,8 +28,9 @@ from setbayes.sets.base import CredalSet
 from setbayes.sets.estimate import Estimate
 from setbayes.sets.outline import bending, leaves
 from setbayes.sets.points import Points
+from setbayes.sets.polytope import Polytope
 
-_QUICK_CLASSES, _QUICK_PARTS = 2**16, 64  # for the dimension, where nothing more is asked
+_QUICK_CLASSES, _QUICK_PARTS, _QUICK_SECONDS = 2**16, 64, 5  # spent on the dimension alone
 MOST_CORNERS, MOST_CORNER_WORLDS = 20_000, 256
 
 
@@ -63,11 +66,23 @@ def _with_dimension(found: Description, credal: CredalSet) -> Description:
         return replace(found, why_no_dimension="the set is curved")
     clock.progress("finding the dimension")
     try:
-        return replace(found, dimension=shape_of(credal, _QUICK_CLASSES, _QUICK_PARTS).dimension)
+        return replace(found, dimension=_dimension(credal))
     except OutOfTimeError as error:
         return replace(found, refusal=error)
     except (LimitError, InputError) as error:
         return replace(found, why_no_dimension=error.message.partition(";")[0])
+
+
+def _dimension(credal: CredalSet) -> int:
+    try:
+        return shape_of(credal, _QUICK_CLASSES, _QUICK_PARTS).dimension
+    except TooManyClassesError:
+        if isinstance(credal, Polytope):
+            with suppress(LimitError), clock.limit(_QUICK_SECONDS):
+                dimension = plain_dimension(credal.system.space, credal.system.rows)
+                if dimension is not None:
+                    return dimension
+        raise
 
 
 def _independences(knowledge: Knowledge) -> Iterator[str]:

@@ -34,13 +34,21 @@ def formulas_of(blocks: Classes, rows: Sequence[Row]) -> list[Expr]:
         worlds = blocks.by_values(variables)
         features = [_of_variable(worlds, number) for number in variables]
         plain = list(_covers(blocks.holding(worlds), features, _LONG))
-        if all(formula and not isinstance(formula, ex.Or) for formula in plain):
-            return [formula for formula in plain if formula]
-    quoted = _quoted(blocks, rows)
-    return [
-        min(filter(None, pair), key=lambda formula: len(show(formula)))
-        for pair in zip(plain, quoted, strict=True)
-    ]
+    if all(map(_is_simple, plain)):
+        return list(filter(None, plain))
+    pairs = zip(plain, _quoted(blocks, rows), strict=True)
+    return [min(filter(None, pair), key=_length) for pair in pairs]
+
+
+def _is_simple(formula: Expr | None) -> bool:
+    """A mere conjunction of values."""
+    return formula is not None and not isinstance(formula, ex.Or)
+
+
+def _length(formula: Expr) -> float:
+    """Brackets count extra."""
+    text = show(formula)
+    return len(text) + 4 * text.count("(")
 
 
 def _of_variable(worlds: Classes, number: int) -> _Feature:

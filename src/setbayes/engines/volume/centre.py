@@ -8,14 +8,13 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
-from flint import fmpz_mat
 
 from setbayes import clock
 from setbayes.compile.classes import firsts, totals
 from setbayes.compile.factors import Array
 from setbayes.engines.spread import quotients
 from setbayes.engines.volume.blocks import needed
-from setbayes.engines.volume.cone import Body, Cone
+from setbayes.engines.volume.cone import Body, Cone, whole_matrix
 from setbayes.engines.volume.faces import by_faces
 from setbayes.engines.volume.fourier import Integral, is_smooth
 from setbayes.engines.volume.frame import Frame, frame_of
@@ -122,7 +121,7 @@ class _Cell:
         """The square of what turns a density on the equalities into a Euclidean volume."""
         cone = self.body.cone
         rows = np.vstack([cone.rows[cone.equal], np.ones(cone.width, object)])
-        return int(fmpz_mat((rows * self.worlds @ rows.T).tolist()).det())
+        return int(whole_matrix(rows * self.worlds @ rows.T).det())
 
     def on_classes(self, masses: Array) -> Array:
         shares = quotients(self.worlds, self.sizes[self.labels], masses.dtype)

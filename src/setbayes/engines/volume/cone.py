@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpz_mat
@@ -20,25 +19,29 @@ from setbayes.solvers.interior import relative_interior
 _SAMPLE = 1024  # columns: of a cone with many more, so many are tried before all of them
 
 
-class Echelon(NamedTuple):
-    """Independent rows with the same span. Each has the only nonzero of its pivot's column."""
-
-    rows: Array
-    pivots: Array
+def whole_matrix(matrix: Array) -> Any:
+    return fmpz_mat(*matrix.shape, matrix.ravel().tolist())
 
 
-def echelon(matrix: Array) -> Echelon:
-    """The pivots are the earliest columns that can be."""
+def pivots(matrix: Array) -> Array:
+    """The earliest columns that span all. They are sought a stretch at a time."""
     height, width = matrix.shape
-    if not matrix.size:
-        return Echelon(matrix[:0], np.zeros(0, np.intp))
-    clock.check()
-    reduced, _, rank = fmpz_mat(height, width, matrix.ravel().tolist()).rref()
-    rows = np.array(list(map(int, reduced.entries()[: rank * width])), object).reshape(rank, width)
-    pivots = rows.astype(bool).argmax(axis=1)
-    for row, pivot in zip(rows, pivots, strict=True):
-        row //= math.gcd(*row) * (1 if row[pivot] > 0 else -1)
-    return Echelon(rows, pivots)
+    found = np.zeros(0, np.intp)
+    start, stretch = 0, 2 * height
+    while start < width and len(found) < height:
+        clock.check()
+        tried = np.concatenate([found, np.arange(start, min(width, start + stretch))])
+        reduced, _, rank = whole_matrix(matrix[:, tried]).rref()
+        columns = iter(range(len(tried)))
+        found = tried[[next(c for c in columns if reduced[row, c]) for row in range(rank)]]
+        start, stretch = start + stretch, min(2 * stretch, _SAMPLE)
+    return found
+
+
+def independent(rows: Array) -> Array:
+    """Some of the rows, which span them all. Mixed up, a few columns are likely to show which."""
+    mixed = rows[:, np.random.default_rng(0).permutation(rows.shape[1])]
+    return rows[pivots(mixed[:, pivots(mixed)].T)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +107,7 @@ class Cone:
             live[live], tight = found.live, found.tight[:-1]
         if not live.any() or (tight & self.strict).any():
             return None
-        equalities = echelon(self.rows[tight][:, live]).rows
+        equalities = independent(self.rows[tight][:, live])
         flat = Cone.of(equalities, ["="] * len(equalities), live.sum())
         return Body(live, flat & self.only(~tight).on(live))
 
@@ -125,7 +128,7 @@ class Cone:
         body = face and face.closure().body
         if not body or (~body.cone.equal).sum() < (~tight).sum():
             return False
-        return body.rank == len(echelon(self.rows[tight]).pivots)
+        return body.rank == len(independent(self.rows[tight]))
 
     def outside(self, other: Cone) -> Iterator[Cone]:
         """Disjoint cones, none of them empty, that hold the members which the other lacks."""

@@ -15,7 +15,7 @@ from flint import fmpz_mat
 from setbayes import clock
 from setbayes.compile.classes import totals
 from setbayes.compile.factors import Array
-from setbayes.engines.volume.cone import Cone, echelon
+from setbayes.engines.volume.cone import Cone, pivots, whole_matrix
 from setbayes.engines.volume.solid import Solid
 
 _IN_FRACTIONS = 48  # corners: with more, the common denominator gets thousands of digits
@@ -48,9 +48,9 @@ class _Pyramids:
         touching = np.vstack([corners.T, cone.rows[~cone.equal] @ corners.T]) == 0
         self.walls = [sum(1 << int(corner) for corner in wall.nonzero()[0]) for wall in touching]
         equalities = cone.rows[cone.equal]
-        pivots = echelon(equalities).pivots
-        self.free = np.delete(corners, pivots, axis=1).tolist()
-        self.unit = abs(int(fmpz_mat(equalities[:, pivots].tolist()).det()))
+        bound = pivots(equalities)
+        self.free = np.delete(corners, bound, axis=1).tolist()
+        self.unit = abs(int(whole_matrix(equalities[:, bound]).det()))
         self.known: dict[int, _Face] = {}
 
     def whole(self) -> tuple[Any, Array]:

@@ -8,11 +8,11 @@ It is summed over a lattice, once for each of several random shifts.
 import math
 
 import numpy as np
-from flint import fmpz, fmpz_mat
+from flint import fmpz
 
 from setbayes import clock
 from setbayes.compile.factors import Array
-from setbayes.engines.volume.cone import Cone
+from setbayes.engines.volume.cone import Cone, whole_matrix
 from setbayes.engines.volume.frame import Frame, with_slacks
 
 SHIFTS = 64
@@ -67,7 +67,7 @@ class Integral:
         """What turns the tilted density into the volume of the cone that the frame was made for."""
         frame, matrix = self.frame, with_slacks(cone)
         units = [-unit for unit in matrix[:, frame.classes :].sum(axis=0)]
-        determinant = abs(int(fmpz_mat(matrix[:, frame.basic].tolist()).det()))
+        determinant = abs(int(whole_matrix(matrix[:, frame.basic]).det()))
         return (
             frame.shapes @ np.log(frame.centre / frame.shapes)
             + math.log(math.prod(units))

@@ -9,38 +9,46 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from setbayes import clock
 from setbayes.compile.factors import Array
-from setbayes.engines.volume.cone import Cone, echelon
+from setbayes.engines.volume.cone import Cone, pivots, whole_matrix
 from setbayes.errors import LimitError
 from setbayes.solvers.exact_lp import floats
 
 _STEPS = 3000
+_CHUNK = 1024  # columns in exact arithmetic at a time
 _SOUND, _GOOD = 1e3, 1.5  # the largest entry of a basis: that keeps digits, and that mixes well
+
+
+class Basis(NamedTuple):
+    """x[basic] = table @ x[free]"""
+
+    basic: Array
+    free: Array
+    table: Array
+
+    def slopes(self, units: Array) -> Array:
+        return self.table * units[self.free] / units[self.basic, None]
 
 
 @dataclass(frozen=True)
 class Frame:
-    """The classes come first, then the slacks. x[basic] = table @ x[free], in true units."""
+    """The classes come first, then the slacks. In units of spread, u[basic] = slopes @ u[free]."""
 
     classes: int
     shapes: Array
     centre: Array
     basic: Array
     free: Array
-    table: Array
+    slopes: Array
 
     @cached_property
     def spread(self) -> Array:
         return self.centre / np.sqrt(self.shapes)
-
-    @cached_property
-    def slopes(self) -> Array:
-        """The table in units of spread."""
-        return self.table * self.spread[self.free] / self.spread[self.basic, None]
 
     @cached_property
     def gram(self) -> Array:
@@ -79,29 +87,28 @@ def frame_of(cone: Cone, shapes: Array, slack_shapes: Array | float = 1.0) -> Fr
     rates = -floats(loose, -loose[:, count:].sum(axis=1)[:, None]).sum(axis=0) / (2 * slacks or 1)
     rates[:count] += 1
     x = shapes / rates
-    frame = _based(matrix, Frame(count, shapes, x, *[x] * 3), np.argsort(-x, kind="stable"))
+    basis = _basis(matrix, np.argsort(-x, kind="stable"))
     for _ in range(_STEPS):
         clock.check()
         clock.progress("looking for the middle of the set")
         spread = np.sqrt(x) / np.sqrt(rates)
-        frame = _rebased(matrix, frame, spread, _SOUND)
-        change, rate_change = _newton(frame, x, rates, spread)
+        basis = _improved(matrix, basis, spread, _SOUND)
+        change, rate_change = _newton(basis, x, shapes / (x * rates) - 1, spread)
         x, rates = _stepped(x, change), _stepped(rates, rate_change)
         if max(abs(change).max(), abs(rate_change).max()) < 1e-9:
-            frame = _rebased(matrix, frame, x / np.sqrt(shapes), _GOOD)
-            return Frame(count, shapes, x, frame.basic, frame.free, frame.table)
+            basis = _improved(matrix, basis, spread, _GOOD)
+            slopes = basis.slopes(x / np.sqrt(shapes))
+            return Frame(count, shapes, x, basis.basic, basis.free, slopes)
     raise LimitError(
         "the set is too thin for floating point to find its middle; widen the narrowest statements"
     )
 
 
-def _newton(frame: Frame, x: Array, rates: Array, spread: Array) -> tuple[Array, Array]:
-    """The relative changes of the variables and of their rates."""
-    basic, free = frame.basic, frame.free
-    slopes = frame.table * spread[free] / spread[basic, None]
-    wanted = frame.shapes / (x * rates) - 1  # the sum of the two changes
+def _newton(basis: Basis, x: Array, wanted: Array, spread: Array) -> tuple[Array, Array]:
+    """The relative changes of the variables and of their rates, which add up to `wanted`."""
+    basic, free, slopes = basis.basic, basis.free, basis.slopes(spread)
     aim = x * (1 + wanted)
-    gap = (aim[basic] - frame.table @ aim[free]) / spread[basic]
+    gap = (aim[basic] - basis.table @ aim[free]) / spread[basic]
     multipliers = np.linalg.solve(np.eye(len(basic)) + slopes @ slopes.T, gap)
     rate_change = np.zeros_like(x)
     rate_change[basic], rate_change[free] = multipliers, -multipliers @ slopes
@@ -114,13 +121,13 @@ def _stepped(values: Array, change: Array) -> Array:
     return values * (1 + change / max(1, -change.min() / 0.9))
 
 
-def _rebased(matrix: Array, frame: Frame, spread: Array, most: float) -> Frame:
-    """Exchange basic variables for wider ones, until no entry of the table exceeds `most`."""
+def _improved(matrix: Array, basis: Basis, spread: Array, most: float) -> Basis:
+    """Exchange basic variables for wider ones, until no slope exceeds `most`."""
     while True:
-        slopes = frame.table * spread[frame.free] / spread[frame.basic, None]
+        slopes = basis.slopes(spread)
         if abs(slopes).max(initial=0) <= most:
-            return frame
-        basic, free = frame.basic.copy(), frame.free.copy()
+            return basis
+        basic, free = basis.basic.copy(), basis.free.copy()
         enough = 1.0
         while True:
             clock.check()
@@ -134,12 +141,18 @@ def _rebased(matrix: Array, frame: Frame, spread: Array, most: float) -> Frame:
             slopes += np.outer(down, across)
             slopes[row] = across
             basic[row], free[column] = free[column], basic[row]
-        frame = _based(matrix, frame, np.concatenate([basic, free]))
+        basis = _basis(matrix, np.concatenate([basic, free]))
 
 
-def _based(matrix: Array, frame: Frame, order: Array) -> Frame:
+def _basis(matrix: Array, order: Array) -> Basis:
     """With the earliest variables of this order that can be basic."""
-    rows, pivots = echelon(matrix[:, order])
-    table = -floats(np.delete(rows, pivots, axis=1), rows[np.arange(len(rows)), pivots][:, None])
-    basis = order[pivots], np.delete(order, pivots), table
-    return Frame(frame.classes, frame.shapes, frame.centre, *basis)
+    chosen = pivots(matrix[:, order])
+    basic, free = order[chosen], np.delete(order, chosen)
+    inverse, denominator = whole_matrix(matrix[:, basic]).inv().numer_denom()
+    table, divisor = np.zeros((len(basic), len(free))), -int(denominator)
+    for start in range(0, len(free), _CHUNK):
+        clock.check()
+        part = table[:, start : start + _CHUNK]
+        entries = (inverse * whole_matrix(matrix[:, free[start : start + _CHUNK]])).entries()
+        part.flat = [int(entry) / divisor for entry in entries]
+    return Basis(basic, free, table)

@@ -128,7 +128,7 @@ def _descended(slopes: Array, powers: Array) -> Array:
             correction = (powers @ _excess(x) + t * t / 2) / slope
             if abs(correction) < 1e-13 * abs(point):
                 break
-            point -= correction * min(1, point.imag / abs(2 * correction.imag + 1e-300))
+            point -= correction / max(1, 2 * correction.imag / point.imag)  # staying above the axis
         speed = -t / slope
         terms = (math.exp(-t * t / 2) * speed / np.append(1 - x, 1)).imag
         sums += terms

@@ -11,7 +11,7 @@ import numpy as np
 from setbayes.compile.factors import Array
 from setbayes.solvers.jit import jit
 
-_REACH = 2.5  # units of spread: a wall further off than this leaves the probe as it is
+_FADE = 0.4  # a wall more than 1 / 0.4 spreads away leaves the probe as it is
 
 
 @jit
@@ -72,43 +72,42 @@ def sweep(
     room = np.empty((2 * len(basic_shapes), chains))
     _slice_basics(rng, basics, basic_shapes, room)
     down, up, move = np.empty(chains), np.empty(chains), np.empty(chains)
-    for i, shape in enumerate(shapes):
-        root, pull, here = math.sqrt(shape), pulls[i], u[i]
-        down[:], up[:] = np.inf, np.inf
+    for i in range(len(shapes)):
+        shape, root, pull = shapes[i], math.sqrt(shapes[i]), pulls[i]
+        for c in range(chains):
+            down[c] = up[c] = np.inf
         for entry in range(starts[i], starts[i + 1]):
-            free, scale = room[walls[entry]], 1 / abs(slopes[entry])
-            side = down if slopes[entry] > 0 else up
-            for chain in range(chains):
-                reach = free[chain] * scale
-                side[chain] = reach if reach < side[chain] else side[chain]
-        places, probes, steins = sums[0, i], sums[1, i], sums[2, i]
-        for chain in range(chains):
-            t = here[chain] / root
-            near, far = max(0.0, 1 - down[chain] / _REACH), max(0.0, 1 - up[chain] / _REACH)
+            wall, scale = walls[entry], 1 / slopes[entry]
+            if scale > 0:
+                for c in range(chains):
+                    down[c] = min(down[c], room[wall, c] * scale)
+            else:
+                for c in range(chains):
+                    up[c] = min(up[c], room[wall, c] * -scale)
+        for c in range(chains):
+            t = u[i, c] * (1 / root)
+            near, far = max(0.0, 1 - down[c] * _FADE), max(0.0, 1 - up[c] * _FADE)
             below, above = 1 - near * near, 1 - far * far
-            turn = (near * above - far * below) * 2 / _REACH
-            drift = (1 - (shape - 1) * t) / root - (1 + t) * pull
-            places[chain] += here[chain]
-            probes[chain] += (1 + t) * below * above
-            steins[chain] += (1 + t) * turn + below * above * drift
-        linear, against = (up if pull > 0 else down), 1 / abs(pull)
-        for chain in range(chains):
-            move[chain] = rng.standard_exponential() * against
-        for chain in range(chains):
-            linear[chain] = min(linear[chain], move[chain])
-        for chain in range(chains):
-            low, high = max(-root - here[chain], -down[chain]), up[chain]
+            turn = (near * above - far * below) * 2 * _FADE
+            drift = (1 - (shape - 1) * t) * (1 / root) - (1 + t) * pull
+            sums[0, i, c] += u[i, c]
+            sums[1, i, c] += (1 + t) * below * above
+            sums[2, i, c] += (1 + t) * turn + below * above * drift
+        for c in range(chains):
+            low, high = max(-root - u[i, c], -down[c]), up[c]
+            linear = rng.standard_exponential() / abs(pull)
+            low, high = (low, min(high, linear)) if pull > 0 else (max(low, -linear), high)
             level = np.inf
             if shape > 1:  # limits around the slice; a move that misses it is not made
-                level = _gap(here[chain] / root) + rng.standard_exponential() / (shape - 1)
+                level = _gap(u[i, c] / root) + rng.standard_exponential() / (shape - 1)
                 width = math.sqrt(2 * level)
-                low = max(low, -width * root - here[chain])
-                high = min(high, (width + level) * root - here[chain])
+                low = max(low, -width * root - u[i, c])
+                high = min(high, (width + level) * root - u[i, c])
             step = low + high if mirrored else low + (high - low) * rng.random()
-            missed = shape > 1 and not _gap((here[chain] + step) / root) < level
-            move[chain] = 0.0 if missed else step
-            here[chain] += move[chain]
+            missed = shape > 1 and not _gap((u[i, c] + step) / root) < level
+            move[c] = 0.0 if missed else step
+            u[i, c] += move[c]
         for entry in range(starts[i], starts[i + 1]):
-            free, slope = room[walls[entry]], slopes[entry]
-            for chain in range(chains):
-                free[chain] += slope * move[chain]
+            wall, slope = walls[entry], slopes[entry]
+            for c in range(chains):
+                room[wall, c] += slope * move[c]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from setbayes import clock
@@ -9,13 +11,16 @@ from setbayes.compile.factors import Array
 from setbayes.engines.volume.frame import Frame
 from setbayes.engines.volume.sweeps import sweep
 
-_STUCK = 0.08  # the share of a variable's variance that may lie between the chains' own means
+_STUCK = 0.12  # the share of a variable's variance that may lie between the chains' own means
+_FIRST = 16  # sweeps, which are always discarded
 
 
 class Walk:
     """All progress is kept in the object, so the time limit may come between two sweeps."""
 
     def __init__(self, frame: Frame, rng: np.random.Generator) -> None:
+        order = rng.permutation(len(frame.free))  # like neighbours would only trade mass
+        frame = replace(frame, free=frame.free[order], slopes=frame.slopes[:, order])
         self.frame, self.rng = frame, rng
         self.chains = 64 if len(frame.free) <= 8192 else 32
         shapes = frame.shapes[frame.basic]
@@ -26,7 +31,7 @@ class Walk:
         self._pulls = frame.shapes[frame.free] ** -0.5 + shapes**-0.5 @ frame.slopes
         self._free = self._scattered()
         self._sums = np.zeros((3, *self._free.shape))
-        self._done, self._goal = 0, 8
+        self._done, self._goal = 0, _FIRST
         self.memory = 0  # sweeps after which a chain has forgotten where it was; 0 until known
 
     def _scattered(self) -> Array:
@@ -60,20 +65,26 @@ class Walk:
             self._done += 1
 
     def _settle(self) -> None:
-        """Run ever longer, and discard it, until the chains cover the same ground.
+        """Run ever longer, discarding the run before, until the chains cover the same ground.
 
-        A variable that the rows hardly touch starts out right, so it counts for less.
+        A variable that the rows hardly touch starts out nearly right, so it counts for less.
         """
         while not self.memory:
             clock.progress(f"letting the sampler settle for {self._goal} sweeps")
             self._advance(self._goal)
-            between = self._whole(self._sums[0] / self._done).var(axis=1)
-            stuck = between / (self._whole(self._free).var(axis=1) + 1e-300)
-            if (np.minimum(stuck, 1) * np.sqrt(self.frame.leverage)).max() < _STUCK:
+            between, within = map(self._variances, (self._sums[0] / self._done, self._free))
+            stuck = np.minimum(between / (within + 1e-20), 1)
+            if self._goal > _FIRST and (stuck * np.sqrt(self.frame.leverage)).max() < _STUCK:
                 self.memory = self._goal
             else:
-                self._goal *= 2
-            self._sums[:], self._done = 0, 0
+                self._sums[:], self._done, self._goal = 0, 0, 2 * self._goal
+
+    def _variances(self, free: Array) -> Array:
+        """Between the chains, leaving out the total of the masses, which no answer depends on."""
+        frame, u = self.frame, self._whole(free)
+        growth = frame.spread[: frame.classes] @ u[: frame.classes]
+        growth /= frame.centre[: frame.classes].sum()
+        return (u - np.sqrt(frame.shapes)[:, None] * growth).var(axis=1)
 
     def _masses(self, free: Array) -> Array:
         """A row per chain with each class's Gamma variable."""
