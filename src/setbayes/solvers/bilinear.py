@@ -18,7 +18,7 @@ class Box(NamedTuple):
     def scales(self) -> Array:
         """How large each unknown can be; 1 for one that is unbounded or 0."""
         sizes = np.maximum(np.abs(self.low), np.abs(self.high))
-        return np.where((sizes > 0) & (sizes < np.inf), sizes, 1.0)
+        return np.where((sizes > 0) & (sizes < np.inf), sizes.clip(1e-300), 1.0)
 
     def within(self, unknowns: Any, low: Any = -np.inf, high: Any = np.inf) -> "Box":
         box = Box(self.low.copy(), self.high.copy())

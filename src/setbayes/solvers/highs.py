@@ -94,6 +94,13 @@ class LinearProgram:
         solution = self._highs.getSolution()
         return np.array(solution.col_value), np.array(solution.row_dual)
 
+    def ray(self) -> Array | None:
+        """Multipliers that show the rows to have no solution, if the last run found some."""
+        if self._highs.getModelStatus() != _Status.kInfeasible:
+            return None
+        _, found, ray = self._highs.getDualRay()
+        return np.array(ray) if found else None
+
     def basis(self) -> Array | None:
         """The basic columns; the slack of row i is -1 - i."""
         if not self._highs.getNumNz():  # HiGHS solves such a program without making a basis

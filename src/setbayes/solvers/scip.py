@@ -15,11 +15,15 @@ from setbayes.solvers.bilinear import Bilinear, Box
 from setbayes.solvers.highs import Array
 
 _SIZE = 100.0  # with the tolerance below, 1e-9 of each unknown's range
+_CREDIBLE = 1e8  # a limit beyond this, on an unknown without bounds, may be owed to tolerance
 _SETTINGS = {
     # Its LP solver prints warnings if asked for under 1e-10, and SCIP may ask for 1e-3 of these.
     "numerics/feastol": 1e-7,
     "propagating/obbt/dualfeastol": 1e-7,
     "constraints/nonlinear/tightenlpfeastol": False,
+    "propagating/obbt/freq": 4,  # narrow bounds on the cells matter more than anything else
+    "heuristics/subnlp/freq": 1,
+    "heuristics/trysol/freq": 1,
     "misc/catchctrlc": False,
     "misc/usesymmetry": 0,
     "limits/memory": 700.0,
@@ -40,6 +44,7 @@ class GlobalSolver:
     def __init__(self, program: Bilinear, box: Box, objective: int, floor: float) -> None:
         self._model = model = pyscipopt.Model()
         model.hideOutput()
+        model.setHeuristics(pyscipopt.SCIP_PARAMSETTING.OFF)  # ours are quicker at this
         model.setParams(_SETTINGS)
         self._units = box.scales / _SIZE
         self._units[program.switches] = 1
@@ -65,7 +70,7 @@ class GlobalSolver:
 
     def _add_rows(self, program: Bilinear) -> None:
         values = program.values * self._units[program.columns]
-        largest = np.zeros(program.height)
+        largest = np.full(program.height, 1e-305)
         np.maximum.at(largest, program.rows, np.abs(values))
         sums: list[list[Any]] = [[] for _ in largest]
         scaled = (values / largest[program.rows]).tolist()
@@ -83,7 +88,7 @@ class GlobalSolver:
         for result, left, right in zip(program.result, program.left, program.right, strict=True):
             clock.check()
             both = units[left] * units[right]
-            size = max(units[result], both * _SIZE) if result else both * _SIZE
+            size = max(units[result] if result else 0, both * _SIZE, 1e-305)
             product = both / size * x[left] * x[right]
             self._model.addCons(product - (units[result] / size * x[result] if result else 0) == 0)
 
@@ -96,7 +101,7 @@ class GlobalSolver:
         model.setParam("limits/time", min(model.getSolvingTime() + clock.remaining(), 1e20))
         _interruptibly(model)
         status, bound = model.getStatus(), model.getDualbound()
-        if status in ("unbounded", "inforunbd") or model.isInfinity(bound):
+        if status in ("unbounded", "inforunbd") or bound > _CREDIBLE:
             bound = math.inf
         elif status == "infeasible":
             bound = -math.inf

@@ -10,10 +10,11 @@ from setbayes.compile.factors import Array
 from setbayes.solvers.bilinear import Bilinear, Box
 
 _ROUNDING = 1e-15
+_ROUNDS = 300
 _WORTHWHILE = 0.9  # another round follows if some width shrank to less than this share
 
 
-def tightened(program: Bilinear, box: Box, rounds: int = 300) -> Box | None:
+def tightened(program: Bilinear, box: Box, rounding: float = _ROUNDING) -> Box | None:
     """A smaller box with the same points; None if it has none."""
     both = program.equal[program.rows]
     rows = np.concatenate([program.rows, program.rows[both] + program.height])
@@ -21,9 +22,9 @@ def tightened(program: Bilinear, box: Box, rounds: int = 300) -> Box | None:
     values = np.concatenate([program.values, -program.values[both]])
     low, high = box.low.copy(), box.high.copy()
     with np.errstate(all="ignore"):
-        for _ in range(rounds):
+        for _ in range(_ROUNDS):
             widths = high - low
-            _through_rows(rows, columns, values, low, high)
+            _through_rows(rows, columns, values, Box(low, high), rounding)
             if len(program.result):
                 _through_products(program, low, high)
             if (low > high).any():
@@ -36,14 +37,21 @@ def tightened(program: Bilinear, box: Box, rounds: int = 300) -> Box | None:
     return Box(low, high)
 
 
-def _through_rows(rows: Array, columns: Array, values: Array, low: Array, high: Array) -> None:
+def cancelled(program: Bilinear, box: Box) -> Array:
+    """The unknowns that a tightened box lets differ from 0 only by its allowance for rounding."""
+    tiny = (box.low <= 0) & (box.high >= 0) & (box.scales < 1e-11)
+    coarse = tightened(program, program.box, 4 * _ROUNDING) if tiny.any() else None
+    return (tiny & ((coarse or box).scales > 2.5 * box.scales)).nonzero()[0]
+
+
+def _through_rows(rows: Array, columns: Array, values: Array, box: Box, rounding: float) -> None:
     """In a sum that is at least 0, each entry makes up for the most that the others can add."""
-    rising = values > 0
+    (low, high), rising = box, values > 0
     most = values * np.where(rising, high[columns], low[columns])
     endless = np.isinf(most)
     most[endless] = 0
     others = np.bincount(rows, most)[rows] - most
-    others += np.bincount(rows, np.abs(most))[rows] * (_ROUNDING + 1e-16 * np.bincount(rows)[rows])
+    others += np.bincount(rows, np.abs(most))[rows] * rounding * (1 + np.bincount(rows)[rows] / 10)
     others[np.bincount(rows, endless)[rows] > endless] = np.inf
     ends = -others / values
     np.fmax.at(low, columns[rising], ends[rising])

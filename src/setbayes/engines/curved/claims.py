@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from setbayes.compile.faces import ranges_of
 from setbayes.compile.space import Space
-from setbayes.engines.curved.peeling import Cut, mask_of
+from setbayes.engines.curved.peeling import Cut, mask_of, scope_of, union
+from setbayes.engines.distributions import Distribution
+from setbayes.engines.membership import satisfies, separated
 from setbayes.model import expressions as ex
 from setbayes.model.algebra import cleared
 from setbayes.model.expressions import Variable
-from setbayes.model.independence import Separation, separations
+from setbayes.model.independence import Separation, separations, variables_in
 from setbayes.model.knowledge import AllOf, Aspect, Claim, Graph, Independence, Range, Statement
 from setbayes.model.linearity import is_linear
 
@@ -19,6 +22,30 @@ class Claims(NamedTuple):
     polynomial: list[Range]  # without division
     cuts: list[Cut]  # independences of variables
     events: list[Separation]  # independences that speak of events
+
+    @property
+    def bend(self) -> bool:
+        return bool(self.polynomial or self.cuts or self.events)
+
+    @property
+    def ranges(self) -> list[Range]:
+        return [part for s in self.linear for part in ranges_of(s.claim)] + self.polynomial
+
+    def separations(self, space: Space) -> list[Separation]:
+        sides = ([tuple(space.variables[v] for v in scope_of(m)) for m in cut] for cut in self.cuts)
+        return [*map(Separation._make, sides), *self.events]
+
+    def bent(self, space: Space) -> set[Variable]:
+        """The variables of all but the linear claims."""
+        aspects = [aspect for separation in self.events for side in separation for aspect in side]
+        in_cuts = scope_of(union(cut.scope for cut in self.cuts))
+        aspects += [claim.subject for claim in self.polynomial]
+        return {*variables_in(aspects), *(space.variables[number] for number in in_cuts)}
+
+    def hold_for(self, member: Distribution) -> bool:
+        return all(satisfies(member, claim) for claim in self.ranges) and all(
+            separated(member, separation) for separation in self.separations(member.space)
+        )
 
 
 def sorted_claims(statement: Statement, space: Space) -> Claims:

@@ -15,8 +15,9 @@ from setbayes.solvers.bilinear import Bilinear, Box
 from setbayes.solvers.highs import DUAL, LinearProgram
 
 SETTLED = 1e-13  # of a row's own size
+_ROUGH = 1e-7  # of a row's scale: larger errors are mended without regard for small numbers
 _FAR = 1e5  # no step goes further, in the units of its linear program
-_PENALTY = 1e3  # for leaving a product unmet
+_PENALTY = 300  # for leaving a product unmet; more for small errors, as where surfaces touch
 _SHRINK = 1e-3  # what must stay positive keeps this share in a step, and its cube in a climb
 
 
@@ -29,13 +30,15 @@ class Tangent(NamedTuple):
     excess: Array
     equal: Array
     units: Array
+    sizes: Array
 
     @property
     def error(self) -> float:
         return float(np.where(self.equal, np.abs(self.excess), -self.excess).max(initial=0))
 
 
-def tangent(program: Bilinear, point: Array, scales: Array) -> Tangent:
+def tangent(program: Bilinear, point: Array, scales: Array, rough: bool = False) -> Tangent:
+    """A `rough` one goes by the scales alone, and so takes no interest in what is nearly 0."""
     result, left, right = program.result, program.left, program.right
     own = np.arange(len(result)) + program.height
     rows = np.concatenate([program.rows, own, own, own])
@@ -47,12 +50,13 @@ def tangent(program: Bilinear, point: Array, scales: Array) -> Tangent:
     excess, sizes = (np.bincount(rows, part, height) for part in (shares, np.abs(shares)))
     # An unknown's unit is the least change in it that some row would feel in full.
     units, felt = np.maximum(scales, np.abs(point)), (sizes[rows] > 0) & (values != 0)
-    np.minimum.at(units, columns[felt], sizes[rows[felt]] / np.abs(values[felt]))
+    if not rough:
+        np.minimum.at(units, columns[felt], sizes[rows[felt]] / np.abs(values[felt]))
     values = values * units[columns]
     np.maximum.at(sizes, rows, np.abs(values))
     sizes[sizes == 0] = 1
     equal = np.concatenate([program.equal, np.ones(len(own), bool)])
-    return Tangent(rows, columns, values / sizes[rows], excess / sizes, equal, units)
+    return Tangent(rows, columns, values / sizes[rows], excess / sizes, equal, units, sizes)
 
 
 class Climber:
@@ -76,12 +80,15 @@ class Climber:
         box = self.program.box.within(self.positive, floors)
         if (box.low > box.high).any():
             return None
-        point, errors = point.clip(*box), [np.inf] * 3
+        point, errors = point.clip(*box), ([np.inf] * 3, [np.inf] * 3)
         friction = np.where(self.is_left, 1.0, 0.05)
         while (near := tangent(self.program, point, self.scales)).error > SETTLED:
-            if near.error > 0.5 * errors[-3] or len(errors) > 40:
+            rough = tangent(self.program, point, self.scales, rough=True)
+            near = rough if rough.error > _ROUGH else near
+            history = errors[near is rough]
+            if near.error > 0.7 * history[-3] or len(history) > 40:
                 return None
-            errors.append(near.error if near.error < 0.1 or len(errors) > 6 else np.inf)
+            history.append(near.error)
             step = self._step(near, point, box, 0 * friction, friction, max(near.error, 1e-5))
             if step is None:
                 return None
@@ -112,14 +119,11 @@ class Climber:
 
     def noise(self, point: Array, objective: int) -> float:
         """How much of the objective's value at a local maximum may be owed to rounding."""
-        near = tangent(self.program, point, self.scales)
+        near = tangent(self.program, point, self.scales, rough=True)
         step = self._ascent(near, point, self.program.box, objective)
-        active = np.bincount(near.rows, np.abs(near.values * point[near.columns]), len(near.equal))
-        pull = 1.0 if step is None else np.abs(step[1]) @ (active > 0)
-        return float(SETTLED * pull * self._gauge(near, objective))
-
-    def _gauge(self, near: Tangent, objective: int) -> float:
-        return float(near.units[objective])
+        shares = np.abs(near.values * (point / near.units)[near.columns])
+        pull = 1.0 if step is None else np.abs(step[1])[near.rows] @ shares
+        return float(SETTLED * pull * near.units[objective])
 
     def _ascent(
         self, near: Tangent, point: Array, box: Box, objective: int
@@ -154,7 +158,10 @@ class Climber:
         with np.errstate(over="ignore"):
             lp.add(matrix, none, np.append(((box.high - point) / units).clip(0, _FAR), free))
             lp.add(matrix, np.append(((box.low - point) / units).clip(-_FAR, 0), -free), none)
-        gain, friction = np.append(gain, none[width:]), np.append(friction, none[width:] + _PENALTY)
+        gain, friction = (
+            np.append(gain, none[width:]),
+            np.append(friction, none[width:] + _PENALTY / (near.error or 1) ** 0.4),
+        )
         if not lp.maximise(np.concatenate([gain - friction, gain + friction]), DUAL):
             return None
         moves, multipliers = lp.solution()

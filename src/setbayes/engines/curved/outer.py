@@ -1,14 +1,18 @@
 """What the linear statements alone say of the parts of a question, exactly."""
 
 import math
+from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 
 from setbayes import clock
+from setbayes.compile.faces import ranges_of
 from setbayes.engines.distributions import Number
 from setbayes.engines.linear.system import LinearSystem
 from setbayes.model import expressions as ex
 from setbayes.model.algebra import Interval
 from setbayes.model.expressions import TRUE, Expr, Term
+from setbayes.model.knowledge import Statement
 from setbayes.model.linearity import as_term, conjuncts
 
 
@@ -56,10 +60,19 @@ class OuterRanges:
         negated = ex.term(ex.negative(above.quantity), above.given)
         return -self._ratio_limit(negated, below), self._ratio_limit(above, below)
 
+    @cached_property
+    def _closure(self) -> LinearSystem:
+        """With the edges of strict inequalities, so that every supremum is reached."""
+        if all(row.relation != ">" for row in self.linear.rows):
+            return self.linear
+        ranges = (part for s in self.linear.statements for part in ranges_of(s.claim))
+        closed = (replace(part, low_strict=False, high_strict=False) for part in ranges)
+        return self.linear.with_statements(map(Statement, closed))
+
     def _ratio_limit(self, above: Term, below: Term) -> Number:
         """Dinkelbach's method: the limit is a level at which above ≤ level · below throughout."""
         with clock.limit(clock.remaining() / 4):
-            level, best = None, self.linear.maximise(below)
+            level, best = None, self._closure.maximise(below)
             while best and best.member and best.exact:
                 if level is not None and best.limit <= 0:
                     return level
@@ -68,5 +81,5 @@ class OuterRanges:
                     break
                 level = dividend / divisor
                 excess = ex.weighted_sum([(1, above.quantity), (-level, below.quantity)])
-                best = self.linear.maximise(ex.term(excess, above.given))
+                best = self._closure.maximise(ex.term(excess, above.given))
         return math.inf

@@ -95,7 +95,7 @@ class _Peeler:
             else:
                 for scope in scopes:
                     self._need(mask_of(scope))
-        mentioned = scope_of(_union(cut.scope for cut in cuts))
+        mentioned = scope_of(union(cut.scope for cut in cuts))
         self.left = space.closure([*self.linked, *self.loose, *mentioned])
         self.roots = {
             h: mask_of(space.closure([h]) - space.helpers.keys())
@@ -107,10 +107,10 @@ class _Peeler:
         total = 0
         while self.left:
             clock.check()
-            held = _union(
+            held = union(
                 mask_of(self.space.helpers[h].scope) for h in self.left & self.roots.keys()
             )
-            given = _union(cut.given for cut in self.cuts)
+            given = union(cut.given for cut in self.cuts)
             free = sorted((v for v in self.left if not held >> v & 1), reverse=True)
             ready = [variable for variable in free if not given >> variable & 1]
             if any([self._prune(variable) for variable in ready]):  # noqa: C419 (all are tried)
@@ -139,7 +139,7 @@ class _Peeler:
 
     def _near(self, variable: int) -> int:
         """The variables that share a needed marginal with this one."""
-        return _union([self.linked[variable], *self.loose[variable].values()]) & ~(1 << variable)
+        return union([self.linked[variable], *self.loose[variable].values()]) & ~(1 << variable)
 
     def _real(self, mask: int) -> int:
         """With each helper replaced by the variables that it is computed from."""
@@ -236,7 +236,7 @@ class _Peeler:
         return sum(self._size(cut.scope) for cut in cuts)
 
 
-def _union(masks: Iterable[int]) -> int:
+def union(masks: Iterable[int]) -> int:
     found = 0
     for mask in masks:
         found |= mask

@@ -10,7 +10,7 @@ from setbayes.compile.plan import plan_for
 from setbayes.compile.rows import Row
 from setbayes.compile.space import Space
 from setbayes.compile.tree import Tree
-from setbayes.engines.curved.boxes import tightened
+from setbayes.engines.curved.boxes import cancelled, tightened
 from setbayes.engines.curved.claims import Claims
 from setbayes.engines.curved.peeling import peel
 from setbayes.engines.curved.redundant import strengthen
@@ -43,6 +43,7 @@ class Problem:
     ) -> None:
         """With the scopes of a `prior`, even none, every variable that a row names is kept."""
         self.space, self._known, self.draft = space, known, Draft()
+        self._cuts = claims.cuts
         subjects = [claim.subject for claim in claims.polynomial] + [question] * bool(question)
         terms = [term for subject in subjects if subject for term in ex.terms_of(subject)]
         self._gambles = {term: space.gamble(*term.operands) for term in terms}
@@ -68,15 +69,21 @@ class Problem:
 
     def _finish(self) -> None:
         """Add `room`, the least share of its own scale that any positive unknown has."""
-        self.room = int(self.draft.unknowns((), 0, 2 if len(self.positive) else 0))
-        self.program = self.draft.done()
-        self.box = tightened(self.program, self.program.box)
-        if self.box and len(self.positive):
-            for unknown, scale in zip(self.positive, self.box.scales[self.positive], strict=True):
-                self.draft.require([unknown, self.room], [1, -scale])
-            self.program = self.draft.done()
-            if (self.box.high[self.positive] <= 0).any():
-                self.box = None
+        draft = self.draft
+        self.room = int(draft.unknowns((), 0, 2 if len(self.positive) else 0))
+        self.program = draft.done()
+        self.box = box = tightened(self.program, self.program.box)
+        if box is None:
+            return
+        zeros = cancelled(self.program, box)
+        if len(zeros) or len(self.positive):
+            draft.require(zeros[:, None], 1, equal=True)
+            pairs = np.column_stack(np.broadcast_arrays(self.positive, self.room))
+            draft.require(
+                pairs, np.column_stack(np.broadcast_arrays(1, -box.scales[self.positive]))
+            )
+            self.program, box = draft.done(), box.within(zeros, 0, 0)
+            self.box = box if (box.high[self.positive] > 0).all() else None
 
     def _combination(
         self, columns: Sequence[int] | Array, weights: Sequence[float] | Array, low: float = -np.inf
@@ -98,8 +105,9 @@ class Problem:
             self._positive.append(self._combination(*linear, low=0))
         else:
             self.draft.require(*linear, equal=row.relation == "=")
-        if hopeful and row.term and row.condition and hopeful(row.term.given):
-            self._positive.append(self._mass(row.term.given, row.condition))
+        given = row.term.given if row.term else TRUE
+        if given != TRUE and (row.relation == ">" or (hopeful and hopeful(given))):
+            self._positive.append(self._mass(given, row.condition))
 
     def _mass(self, condition: Expr, gamble: Gamble | None = None) -> int:
         term = ex.term(condition)
@@ -153,13 +161,15 @@ class Problem:
                 return self._combination(parts, [float(weight) for weight in weights])
             case ex.Quotient((_, divisor)):
                 low, high = interval_of(divisor, self._known)
-                size = self._product(parts[1], parts[1]) if low < 0 < high else parts[1]
-                self._positive.append(self._combination([size], [1.0 if high > 0 else -1.0], low=0))
+                sign = self.draft.unknowns(
+                    (), -1 if low < 0 else 1, 1 if high > 0 or low >= 0 else -1
+                )
+                self._positive.append(self._product(int(sign), parts[1], low=0))
                 return self._quotient(node, *parts)
         return reduce(self._product, parts)
 
-    def _product(self, left: int, right: int) -> int:
-        result = self.draft.unknowns((), -np.inf, np.inf)
+    def _product(self, left: int, right: int, low: float = -np.inf) -> int:
+        result = self.draft.unknowns((), low, np.inf)
         self.draft.multiply(result, left, right)
         return int(result)
 
@@ -180,7 +190,7 @@ class Problem:
         least = np.array([-self.relaxation.maximise(unknown, -1)[0] for unknown in self.positive])
         box = self.box.within(self.positive, least)
         vanishing = self.positive[box.low[self.positive] < 1e-3 * box.high[self.positive]]
-        program = strengthen(self.tables, vanishing)
+        program = strengthen(self.tables, self._cuts, vanishing)
         return program, program.box.within(slice(len(box.low)), *box)
 
     @cached_property

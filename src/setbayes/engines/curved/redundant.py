@@ -3,22 +3,43 @@
 Local search does without them, for Newton's method dislikes redundant equations.
 """
 
+import itertools
+from collections.abc import Sequence
+
 import numpy as np
 
 from setbayes.compile.factors import Array, Scope
+from setbayes.engines.curved.peeling import Cut, mask_of
 from setbayes.engines.curved.tables import Link, Tables
 from setbayes.solvers.bilinear import ONE, ZERO, Bilinear, Draft
 
 
-def strengthen(tables: Tables, vanishing: Array) -> Bilinear:
+_SMALL_TABLE = 128  # cells
+
+
+def strengthen(tables: Tables, cuts: Sequence[Cut], vanishing: Array) -> Bilinear:
     """`vanishing` unknowns are positive in the members of interest, but may be as near 0 as any."""
     draft = tables.draft
+    if len(vanishing):
+        _add_implied(tables, cuts)
     for link in tables.links:
         _add_family(tables, link, both_ways=len(vanishing) > 0)
     _add_covariances(tables)
     for unknown in vanishing:
         _add_magnified(draft, int(unknown))
     return draft.done()
+
+
+def _add_implied(tables: Tables, cuts: Sequence[Cut]) -> None:
+    """What the independences say of each small table, in whatever order it was factored."""
+    said = {(*sorted(map(mask_of, s[:2])), mask_of(s[2])) for *_, s in tables.links if s}
+    for step, (one, other, given) in itertools.product(tables.peeling.steps, cuts):
+        scope = mask_of(step.scope)
+        cut = Cut(*sorted([one & scope, other & scope]), given)  # type: ignore[call-arg]
+        is_small = tables.space.cells(step.scope) <= _SMALL_TABLE
+        if is_small and cut.one and not given & ~scope and cut not in said:
+            said.add(cut)
+            tables.add_cut(cut)
 
 
 def _add_family(tables: Tables, link: Link, both_ways: bool) -> None:

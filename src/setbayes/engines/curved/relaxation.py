@@ -32,42 +32,81 @@ def merged_columns(rows: Array, columns: Array, values: Array, width: int) -> Co
     return Columns(starts, places % height, np.bincount(which, values, len(places)))
 
 
+def misses(program: Bilinear, point: Array, scales: Array) -> Array:
+    """How far a point of the relaxation is from each product, as a share of the factors' scales."""
+    left, right = program.left, program.right
+    size = np.maximum(scales[left] * scales[right], 1e-300)
+    return np.abs(point[program.result] - point[left] * point[right]) / size
+
+
 class Relaxation:
-    """Solved in floating point. Its limits come from the multipliers, so they hold regardless."""
+    """Solved in floating point. Its limits come from the multipliers, so they hold regardless.
+
+    Each unknown is measured from the box's corner in units of its width, so that a narrow box
+    is seen as sharply as a wide one.
+    """
 
     def __init__(self, program: Bilinear, box: Box) -> None:
-        program = _enveloped(program, box)
-        self.scales = scales = box.scales
-        self.low, self.high = box.low / scales, box.high / scales
+        program, scales = _enveloped(program, box), box.scales
+        self.box, self.equal = box, program.equal
+        self.origin = np.clip(0, *box)
+        self.units = (box.high - box.low).clip(1e-5 * scales, scales)
+        self.low, self.high = ((end - self.origin) / self.units for end in box)
         live = ((box.low != 0) | (box.high != 0))[program.columns]
         self.rows, self.columns = program.rows[live], program.columns[live]
-        values = program.values[live] * scales[self.columns]
-        largest = np.zeros(program.height)
-        np.maximum.at(largest, self.rows, np.abs(values))
-        self.values, self.equal = values / largest[self.rows], program.equal
-        self._lp = LinearProgram(np.zeros(program.height), np.where(self.equal, 0, np.inf))
+        values, largest = program.values[live], np.full(program.height, 1e-300)
+        np.maximum.at(largest, self.rows, np.abs(values) * self.units[self.columns])
+        values = values / largest[self.rows]
+        self.values = values * self.units[self.columns]
+        self.sides = -np.bincount(self.rows, values * self.origin[self.columns], program.height)
+        self.sizes = np.bincount(self.rows, np.abs(values) * scales[self.columns], program.height)
+        self._lp = LinearProgram(self.sides, np.where(self.equal, self.sides, np.inf))
         matrix = merged_columns(self.rows, self.columns, self.values, program.width)
         self._lp.add(matrix, self.low, self.high)
         self._method = DUAL
 
     def maximise(self, unknown: int, sign: float = 1.0) -> tuple[float, Array | None]:
         """A limit on sign · unknown, and a point that reaches it, if HiGHS finds one."""
-        cost = np.zeros(len(self.scales))
+        cost = np.zeros(len(self.units))
         cost[unknown] = sign
         point = self.optimum(cost)
-        if point is None:
-            return np.inf, None
-        multipliers = self._lp.solution()[1]
-        priced = self.values * np.where(self.equal, multipliers, multipliers.clip(0))[self.rows]
-        gains = cost + np.bincount(self.columns, priced, len(cost))
+        if point is not None:
+            limit = self._limit(cost, self._lp.solution()[1]) * self.units[unknown]
+            return limit + sign * self.origin[unknown], point
+        ray = self._lp.ray()
+        return -np.inf if ray is not None and self._limit(0 * cost, ray) < 0 else np.inf, None
+
+    def _limit(self, cost: Array, multipliers: Array) -> float:
+        """The most that cost + Σ multiplier · row can be in the box, rounded up."""
+        multipliers = np.where(self.equal, multipliers, multipliers.clip(0))
+        gains = cost + np.bincount(self.columns, self.values * multipliers[self.rows], len(cost))
         ends = np.where(gains > 0, self.high, np.where(gains < 0, self.low, 0))
-        sizes = np.maximum(1, np.abs(point / self.scales))
-        rounding = 1e-15 * (np.abs(priced) @ sizes[self.columns] + np.abs(gains * ends).sum())
-        return float((gains @ ends + rounding) * self.scales[unknown]), point
+        rounding = 1e-15 * (np.abs(multipliers) @ self.sizes + np.abs(gains * ends).sum())
+        return float(gains @ ends - multipliers @ self.sides + rounding)
 
     def optimum(self, cost: Array) -> Array | None:
-        """For costs per unit of each unknown's scale."""
+        """For costs per unit of each unknown's width."""
         method, self._method = self._method, PRIMAL
         if not self._lp.maximise(cost, method):
+            self._method = DUAL
             return None
-        return self._lp.solution()[0].clip(self.low, self.high) * self.scales
+        return (self.origin + self._lp.solution()[0] * self.units).clip(*self.box)
+
+    def narrowed(self, unknowns: Array) -> Box | None:
+        """The box with these unknowns' ranges over the relaxation; None if that is empty."""
+        box = self.box.within(unknowns)
+        near = 1e-3 * np.minimum(box.high - box.low, self.units)
+        # An end that some earlier optimum comes close to is not worth a program of its own.
+        seen = Box(box.high.copy(), box.low.copy())
+        for sign, ends, reached in (1, box.high, seen.high), (-1, box.low, seen.low):
+            for unknown in unknowns.tolist():
+                if sign * (ends[unknown] - reached[unknown]) <= near[unknown]:
+                    continue
+                limit, point = self.maximise(unknown, sign)
+                ends[unknown] = sign * min(limit, sign * ends[unknown])
+                if box.low[unknown] > box.high[unknown]:
+                    return None
+                if point is not None:
+                    np.minimum(seen.low, point, out=seen.low)
+                    np.maximum(seen.high, point, out=seen.high)
+        return box

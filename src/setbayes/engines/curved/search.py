@@ -12,7 +12,7 @@ from setbayes.compile.factors import Array
 from setbayes.engines.curved.boxes import tightened
 from setbayes.engines.curved.climbing import Climber
 from setbayes.engines.curved.problem import Problem
-from setbayes.engines.curved.relaxation import Relaxation
+from setbayes.engines.curved.relaxation import Relaxation, misses
 from setbayes.engines.distributions import Distribution
 from setbayes.solvers.bilinear import Bilinear, Box
 
@@ -20,7 +20,8 @@ AIM = 3e-7  # of the question's size: the gap at which a search ends
 _FINE = 2e-9  # of an unknown's scale: what SCIP can tell apart
 _STEPS = 60  # of one climb
 _STARTS = 3  # at random, before each turn of SCIP
-_ZOOMS = 5
+_ZOOMS = 5  # searches, each on the scale that the last one left
+_NARROWED = 24  # products whose factors are bounded afresh in one round
 _ENDLESS = 1e25  # a value that grows by this factor, with no limit known, is unbounded
 
 
@@ -55,6 +56,11 @@ class Search:
     def is_closed(self) -> bool:
         return self.unbounded or self.limit <= self.reached + AIM * self.size
 
+    @property
+    def is_refuted(self) -> bool:
+        """Whether there is no member at all."""
+        return not self.best and self.limit <= 2 * self._floor()
+
     def offer(self, found: Found | None) -> None:
         if found:
             self.size = max(self.size, found.size)
@@ -72,32 +78,45 @@ class Search:
             self._improve(self._random_start() if point is None else point)
 
     def thoroughly(self) -> None:
-        """The strengthened relaxation on what could beat the best member, and then SCIP."""
-        for zoom in range(_ZOOMS):
+        """Narrow the box to what could beat the best member, and give SCIP what remains."""
+        for _ in range(_ZOOMS):
             before = self.limit - self.reached
-            if self.is_closed or not (promising := self._promising()):
-                return
-            limit, point = Relaxation(*promising).maximise(self.objective)
-            self.cap(limit)
-            if not zoom:
-                self._improve(point)
-                self._restart()
-            if self.is_closed or not (promising := self._promising()):
-                return
-            with suppress(FloatingPointError):
-                self._branch(*promising)
-            self._forgive_rounding()
+            if self.is_closed or not (box := self._contracted()):
+                break
+            self._restart()
+            if not self.is_closed:
+                with suppress(FloatingPointError):
+                    self._branch(self.problem.strengthened[0], box)
             if not self.limit - self.reached < before / 10:
-                return
+                break
+        self._forgive_rounding()
+        if not self.is_closed and not self.is_refuted:
+            with suppress(FloatingPointError):
+                self._persist()
 
     def _floor(self) -> float:
         return self.reached - 1e-10 * self.size
 
-    def _promising(self) -> tuple[Bilinear, Box] | None:
-        program, box = self.problem.strengthened
-        narrow = tightened(program, box.within(self.objective, self._floor(), self.limit))
-        self.cap(narrow.high[self.objective] if narrow else self._floor())
-        return None if narrow is None or self.is_closed else (program, narrow)
+    def _contracted(self) -> Box | None:
+        """Bound the factors of the products that the relaxation misses most, while that pays."""
+        program, wide = self.problem.strengthened
+        box: Box | None = wide
+        gap, first = math.inf, True
+        while box := box and tightened(
+            program, box.within(self.objective, self._floor(), self.limit)
+        ):
+            relaxation = Relaxation(program, box)
+            limit, point = relaxation.maximise(self.objective)
+            self.cap(max(min(limit, box.high[self.objective]), self._floor()))
+            if first or not self.best:
+                self._improve(point)
+            before, gap, first = gap, self.limit - self.reached, False
+            if self.is_closed or point is None or not gap < 0.75 * before:
+                return None if self.is_closed or limit == -math.inf else box
+            worst = misses(program, point, box.scales).argsort()[-_NARROWED:]
+            box = relaxation.narrowed(np.unique([program.left[worst], program.right[worst]]))
+        self.cap(self._floor())
+        return None
 
     def _branch(self, program: Bilinear, box: Box) -> None:
         """In turns of more and more nodes. Only the first aims for more digits than are needed."""
@@ -120,6 +139,20 @@ class Search:
             nodes *= 4
             outcome = solver.run(max(finest, 0.9 * AIM * self.size), nodes)
 
+    def _persist(self) -> None:
+        """SCIP's best point lay where a condition vanishes. Seek a better member away from there."""
+        from setbayes.solvers.scip import GlobalSolver
+
+        program, wide = self.problem.strengthened
+        positive = self.problem.positive
+        for share in (1e-2, 1e-4) if len(positive) else ():
+            box = tightened(program, wide.within(positive, share * wide.high[positive].clip(0, 1)))
+            if box and not self.is_closed:
+                solver = GlobalSolver(program, box, self.objective, -math.inf)
+                self._improve(solver.run(1e-3 * self.size, 200).point)
+        for _ in range(8):
+            self._restart()
+
     def _forgive_rounding(self) -> None:
         """A question that is 0 by cancellation has no size of its own to measure the gap by."""
         if self.best and self._top is not None and not self.is_closed:
@@ -134,10 +167,10 @@ class Search:
 
     def _random_start(self) -> Array | None:
         """A mixture of random corners of the relaxation."""
-        costs = self._rng.normal(size=(2, self.problem.program.width))
-        costs[:, self.climber.scales != np.abs(self.problem.box or 0).max(axis=0)] = 0
+        costs = self._rng.normal(size=(3, self.problem.program.width))
+        costs[:, np.isinf(self.problem.relaxation.high - self.problem.relaxation.low)] = 0
         corners = [c for c in map(self.problem.relaxation.optimum, costs) if c is not None]
-        return self._rng.dirichlet(np.ones(len(corners))) @ corners if corners else None
+        return self._rng.dirichlet([0.3] * len(corners)) @ corners if corners else None
 
     def _settled(self, start: Array) -> Array | None:
         scales = self.climber.scales[self.climber.positive]
@@ -198,10 +231,6 @@ class MemberSearch(Search):
 
         super().__init__(problem, problem.room, credible)
         self.climber.positive = problem.positive[:0]  # the objective sees to them
-
-    @property
-    def is_refuted(self) -> bool:
-        return bool(self.limit <= 2 * self._floor())
 
     @property
     def is_closed(self) -> bool:

@@ -53,7 +53,7 @@ class Tables:
             clock.check()
             self.known[step.scope] = self._table(step)
         for cut in peeling.cuts:
-            self._add_cut(cut)
+            self.add_cut(cut)
 
     def marginal(self, scope: Scope) -> Array:
         if scope not in self.known:
@@ -100,7 +100,7 @@ class Tables:
             )
         return self.known[scope]
 
-    def _add_cut(self, cut: Cut) -> None:
+    def add_cut(self, cut: Cut) -> None:
         one, other = sorted(map(scope_of, cut[:2]), key=self.space.cells)
         given = scope_of(cut.given)
         joint = self.arranged(scope_of(cut.scope), one, other, given)
