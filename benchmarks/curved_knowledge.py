@@ -15,7 +15,7 @@ from benchmarks.knowledge import Rule, row_pair, text, truth_table
 
 
 class Curved(NamedTuple):
-    """Each of the `separations` is (a variable, the variables it is independent of, those given)."""
+    """Each of the `separations` is (a variable, those it is independent of, those given)."""
 
     variables: int
     rules: list

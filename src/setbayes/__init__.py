@@ -13,9 +13,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from setbayes.api.arrays import *
     from setbayes.api.asking import *
+    from setbayes.api.batching import *
     from setbayes.api.converting import *
     from setbayes.api.deciding import *
     from setbayes.api.describing import *
+    from setbayes.api.embedding import *
+    from setbayes.api.plotting import *
     from setbayes.api.reading import *
     from setbayes.api.repairing import *
     from setbayes.api.selection import *
@@ -34,6 +37,9 @@ _MODULES = (
     "deciding",
     "repairing",
     "converting",
+    "embedding",
+    "batching",
+    "plotting",
 )
 
 

@@ -21,6 +21,8 @@ from setbayes.selection.rules import Rule
 from setbayes.sets.base import CredalSet
 from setbayes.sets.choose import set_of
 
+__all__ = ["Batch", "ask_each", "check_each", "parse_template", "read_template", "repair_each"]
+
 TemplateLike = Parsed | TableLike
 
 

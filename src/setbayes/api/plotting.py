@@ -24,6 +24,8 @@ from setbayes.results.decision import Decision
 from setbayes.selection.rules import Rule
 from setbayes.sets.base import CredalSet
 
+__all__ = ["Picture", "plot"]
+
 Draw = Literal["bounds", "set"] | None
 _UNASKED = 10.0  # seconds, at most, for a drawing of the set that nobody insisted on
 

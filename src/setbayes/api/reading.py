@@ -1,7 +1,9 @@
 """Making sets from text, files and symbols."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from setbayes.api.arguments import Text
 from setbayes.api.symbols import Symbol
@@ -14,6 +16,9 @@ from setbayes.model.numbers import exact
 from setbayes.model.wording import show_declaration
 from setbayes.sets.base import CredalSet
 from setbayes.sets.choose import set_of
+
+if TYPE_CHECKING:
+    from setbayes.formats.tables import TableLike
 
 __all__ = ["CredalSet", "knowledge", "parse", "read"]
 
@@ -30,13 +35,13 @@ def parse(text: str, *, rounded: bool = False) -> CredalSet:
 
 
 def read(
-    path: PathLike,
-    *others: PathLike,
+    path: TableLike,
+    *others: TableLike,
     rounded: bool = False,
     epsilon: Any = None,
     upper: PathLike | None = None,
 ) -> CredalSet:
-    """The set that a file describes, with the statements of any `others` added.
+    """The set that a file or a DataFrame describes, with the statements of any `others` added.
 
     `epsilon` contaminates each table of a precise network. `upper` is the upper half of a pair
     of BIF files.

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from setbayes.api import asking
-from setbayes.cli.each import Each, each_options, plot_option
-from setbayes.cli.options import file_options, given_option, session_options
+from setbayes.cli.each import Each, each_options
+from setbayes.cli.options import file_options, given_option, plot_option, session_options
 from setbayes.cli.running import Session
 from setbayes.cli.selecting import selection_options
 from setbayes.formats.load import Files, load

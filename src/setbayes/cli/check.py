@@ -2,8 +2,8 @@
 
 import click
 
-from setbayes.cli.each import Each, each_options, plot_option
-from setbayes.cli.options import file_options, session_options
+from setbayes.cli.each import Each, each_options
+from setbayes.cli.options import file_options, plot_option, session_options
 from setbayes.cli.running import Session
 from setbayes.formats.load import Files, load
 from setbayes.questions import check as checking

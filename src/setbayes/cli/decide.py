@@ -5,7 +5,13 @@ from typing import Any
 import click
 
 from setbayes.api import deciding
-from setbayes.cli.options import ExactNumber, file_options, given_option, session_options
+from setbayes.cli.options import (
+    ExactNumber,
+    file_options,
+    given_option,
+    plot_option,
+    session_options,
+)
 from setbayes.cli.pool import POOLS, weights_option
 from setbayes.cli.running import Session
 from setbayes.cli.selecting import selection_options
@@ -31,12 +37,14 @@ from setbayes.sets.choose import set_of
 )
 @click.option("--mixed", is_flag=True, help="Add the best randomised acts.")
 @click.option("--explain", is_flag=True, help="Say why each act is kept or dropped.")
+@plot_option
 @session_options
 def decide(
     files: Files,
     payoffs: str | None,
     rules: tuple[str, ...],
     settings: dict[str, Any],
+    plot: str | None,
     session: Session,
     **choices: Any,
 ) -> int:
@@ -44,8 +52,13 @@ def decide(
 
     def work() -> Decision:
         credal = set_of(load(files))
-        return deciding.decide(
+        decision = deciding.decide(
             credal, payoffs, select=rules, time_limit=None, **choices, **settings
         )
+        if plot:
+            from setbayes.plots.ranges import decision_picture
+
+            decision_picture(decision).save(plot)
+        return decision
 
     return session.answer(work)

@@ -7,24 +7,6 @@ from typing import Any
 import click
 
 from setbayes.cli.options import Command
-from setbayes.errors import InputError
-from setbayes.formats.outputs import picture_format
-
-
-class _PictureFile(click.ParamType):  # type: ignore[type-arg, unused-ignore]
-    name = "file"
-
-    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
-        try:
-            picture_format(value)
-        except InputError as error:
-            self.fail(error.message, param, ctx)
-        return value
-
-
-plot_option = click.option(
-    "--plot", type=_PictureFile(), metavar="FILE", help="Draw a picture: .png, .svg or .pdf."
-)
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from setbayes import clock
 from setbayes.cli.running import Session
 from setbayes.errors import InputError
 from setbayes.formats.load import Files
+from setbayes.formats.outputs import picture_format
 from setbayes.model.numbers import exact
 
 Command = Callable[..., int]
@@ -28,6 +29,20 @@ class ExactNumber(click.ParamType):  # type: ignore[type-arg, unused-ignore]
             self.fail(error.message, param, ctx)
 
 
+class _PictureFile(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    name = "file"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        try:
+            picture_format(value)
+        except InputError as error:
+            self.fail(error.message, param, ctx)
+        return value
+
+
+plot_option = click.option(
+    "--plot", type=_PictureFile(), metavar="FILE", help="Draw a picture: .png, .svg or .pdf."
+)
 given_option = click.option("--given", metavar="FORMULA", help="Condition on this evidence.")
 
 

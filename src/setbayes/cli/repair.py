@@ -3,12 +3,12 @@
 import click
 
 from setbayes.api import repairing
-from setbayes.cli.each import Each, each_options, plot_option
-from setbayes.cli.options import file_options, session_options
+from setbayes.cli.each import Each, each_options
+from setbayes.cli.options import file_options, plot_option, session_options
 from setbayes.cli.running import Session
 from setbayes.formats.files import source_name, write_atomically
-from setbayes.formats.load import Files, parse_files
-from setbayes.formats.outputs import format_of, refuse_overwriting
+from setbayes.formats.load import Files, format_of, parse_files
+from setbayes.formats.outputs import refuse_overwriting
 from setbayes.results.repair import Repair
 from setbayes.sets.choose import set_of
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from setbayes.api.arguments import as_evidence, as_questions
-from setbayes.api.repairing import write_table
+from setbayes.api.converting import write_table
 from setbayes.api.selection import as_rules
 from setbayes.questions.ask import ask
 from setbayes.questions.ask import given as after

@@ -54,7 +54,7 @@ def parse_files(files: Files) -> Parsed:
     _check_options(files)
     base, items = Knowledge(), []
     for index, source in enumerate(files.paths):
-        if suffix(source) in NETWORKS:
+        if format_of(source) in NETWORKS:
             path = cast(PathLike, source)
             base = _joined(
                 base, _network(path, files.epsilon, None if index else files.upper), path
@@ -64,13 +64,16 @@ def parse_files(files: Files) -> Parsed:
     return Parsed(base, items, files.rounded)
 
 
-def suffix(source: TableLike) -> str:
-    """The format of a file, or of a DataFrame."""
-    return ".csv" if is_table(source) else os.path.splitext(cast(PathLike, source))[1].lower()
+def format_of(source: TableLike) -> str:
+    """Of a file or a DataFrame. Any unknown extension is read as the language."""
+    if is_table(source):
+        return ".csv"
+    extension = os.path.splitext(cast(PathLike, source))[1].lower()
+    return extension if extension in NETWORKS else ".kb"
 
 
 def _check_options(files: Files) -> None:
-    if files.upper is not None and {suffix(files.paths[0]), suffix(files.upper)} != {".bif"}:
+    if files.upper is not None and {format_of(files.paths[0]), format_of(files.upper)} != {".bif"}:
         raise InputError("--upper pairs two .bif files; give both as .bif, or leave it out")
     if files.epsilon is None:
         return
@@ -79,7 +82,7 @@ def _check_options(files: Files) -> None:
     if not 0 <= files.epsilon <= 1:
         given = show_number(files.epsilon)
         raise InputError(f"--epsilon lies between 0 and 1, unlike {given}; for 5% write 0.05")
-    if not any(suffix(path) in (".bif", ".uai") for path in files.paths):
+    if not any(format_of(path) in (".bif", ".uai") for path in files.paths):
         raise InputError(
             "--epsilon contaminates a precise network in a .bif or .uai file; leave it out, "
             "and write intervals such as P(a | b) = 0.3 +- 0.05"
@@ -88,11 +91,11 @@ def _check_options(files: Files) -> None:
 
 def _network(path: PathLike, epsilon: Fraction | None, upper: PathLike | None) -> Knowledge:
     """Each reader is imported only for a file of its own."""
-    if suffix(path) == ".lcn":
+    if format_of(path) == ".lcn":
         from setbayes.formats.lcn import read_lcn
 
         return read_lcn(path)
-    if suffix(path) == ".uai":
+    if format_of(path) == ".uai":
         from setbayes.formats.uai import read_uai
 
         return read_uai(path, epsilon)

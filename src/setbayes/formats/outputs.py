@@ -14,12 +14,6 @@ def picture_format(path: PathLike) -> str:
     return kind
 
 
-def format_of(path: PathLike) -> str:
-    """Of a file of knowledge. Any unknown extension is read as the language."""
-    suffix = os.path.splitext(path)[1].lower()
-    return suffix if suffix in (".csv", ".tsv", ".lcn", ".uai", ".bif") else ".kb"
-
-
 def refuse_overwriting(path: PathLike, inputs: Iterable[object]) -> None:
     for other in inputs:
         named = isinstance(other, str | os.PathLike) and os.path.exists(other)

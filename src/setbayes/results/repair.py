@@ -6,7 +6,7 @@ from functools import cached_property
 
 from setbayes.errors import InputError, Place
 from setbayes.formats.files import PathLike, write_atomically
-from setbayes.formats.outputs import format_of
+from setbayes.formats.load import format_of
 from setbayes.formats.revising import revised_line
 from setbayes.model.algebra import Interval
 from setbayes.model.knowledge import Claim, Knowledge, Line, Range, Statement

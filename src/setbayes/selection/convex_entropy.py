@@ -1,5 +1,6 @@
 """Maximum entropy, or least cross-entropy, on a polytope."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -26,11 +27,14 @@ class Summit(NamedTuple):
     lacking: str | None = None
 
 
+EXCLUDED = Summit(-math.inf, [], "the prior's zeros exclude every member")
+
+
 def polytope_summit(polytope: Polytope, prior: Prior | None) -> Summit:
     space = polytope.system.space
     centre = greatest_entropy(space, polytope.system.rows, prior(space) if prior else ())
     if not isinstance(centre, Centre):
-        return Summit(float("-inf"), [], "the prior's zeros exclude every member")
+        return EXCLUDED
     lacking = None
     if centre.touched:
         lacking = (

@@ -1,6 +1,5 @@
 """Maximum entropy where independences or polynomial statements bend the set."""
 
-import math
 from contextlib import suppress
 
 from setbayes.compile.plan import TooWideError
@@ -8,12 +7,11 @@ from setbayes.engines.curved.entropy import EntropySearch
 from setbayes.engines.membership import satisfies
 from setbayes.errors import LimitError
 from setbayes.model.linearity import is_linear
-from setbayes.selection.convex_entropy import Prior, Summit, polytope_summit
+from setbayes.selection.convex_entropy import EXCLUDED, Prior, Summit, polytope_summit
 from setbayes.sets.base import CredalSet
 from setbayes.sets.curved import Curved, curved_set
 from setbayes.sets.polytope import Polytope
 
-_EXCLUDED = Summit(-math.inf, [], "the prior's zeros exclude every member")
 _APPROACHED = (
     "no member has the greatest entropy: it is only approached, on an edge that a strict "
     "inequality leaves out; write <= or >= to include the edge"
@@ -45,7 +43,7 @@ def _searched_summit(curved: Curved, prior: Prior | None) -> Summit:
     search = EntropySearch(problem, factors)
     points = search.run()
     if not points and prior:
-        return _EXCLUDED
+        return EXCLUDED
     scales = search.climber.scales[problem.positive]
     inside = [point for point in points if (point[problem.positive] > 1e-10 * scales).all()]
     members = [member for point in inside if (member := system.solver.rechecked(problem, point))]

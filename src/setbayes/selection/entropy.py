@@ -20,6 +20,8 @@ _MOST_TIES = 4096
 
 
 def maxent(credal: CredalSet, prior: Prior | None = None) -> CredalSet:
+    if credal.is_single and not prior:
+        return credal
     summit = _summit(credal, prior)
     if summit.lacking:
         return Empty(credal.knowledge, summit.lacking)
@@ -41,10 +43,11 @@ def _summit(credal: CredalSet, prior: Prior | None) -> Summit:
     from setbayes.selection.mixture_entropy import mixture_summit, point_summit
     from setbayes.sets.curved import Curved
     from setbayes.sets.hull import is_convex
+    from setbayes.sets.network import Network
 
     if isinstance(credal, Points):
         return _highest(point_summit(member, prior) for member in credal.members)
-    if isinstance(credal, Curved):
+    if isinstance(credal, Curved | Network):
         return curved_summit(credal, prior)
     parts = list(itertools.islice(credal.parts(), _MOST_TIES + 1))
     if all(isinstance(part, Given) and isinstance(part.before, Points) for part in parts):

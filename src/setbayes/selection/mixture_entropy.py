@@ -4,7 +4,6 @@ It finds the best mixture p of the members in hand. That is the maximum unless s
 greater expectation of -log p than p has, and then that member joins them.
 """
 
-import math
 from fractions import Fraction
 
 import numpy as np
@@ -17,12 +16,11 @@ from setbayes.engines.outcomes import Optimum
 from setbayes.errors import LimitError
 from setbayes.model.expressions import ZERO, Table, Term, term
 from setbayes.model.knowledge import Range, Statement
-from setbayes.selection.convex_entropy import Prior, Summit
+from setbayes.selection.convex_entropy import EXCLUDED, Prior, Summit
 from setbayes.sets.base import CredalSet
 
 _MOST_WORLDS = 4096
 _GAP = 1e-12
-_EXCLUDED = Summit(-math.inf, [], "the prior's zeros exclude every member")
 
 
 def mixture_summit(credal: CredalSet, prior: Prior | None) -> Summit:
@@ -37,7 +35,7 @@ def mixture_summit(credal: CredalSet, prior: Prior | None) -> Summit:
         credal = credal.restrict([Statement(Range(_mean(credal, excluded), ZERO, ZERO))])
     first = credal.verdict().member
     if first is None:
-        return _EXCLUDED
+        return EXCLUDED
     members = [first.array()]
     while (best := _highest(credal, np.sum(members, axis=0) == 0)).reached and best.member:
         members.append(best.member.array())
@@ -63,7 +61,7 @@ def point_summit(member: Distribution, prior: Prior | None) -> Summit:
     masses, worlds = np.array(list(support.values()), float), np.array(list(support)).T
     logs = _log_weights(prior, member.space, worlds)
     if logs.min() < NEVER / 2:
-        return _EXCLUDED
+        return EXCLUDED
     return Summit(float(masses @ (logs - np.log(masses))), [member])
 
 

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from setbayes import clock
+from setbayes import limits
 from setbayes.compile.factors import Array, Factor
 from setbayes.compile.space import Space
 from setbayes.engines.distributions import NEVER, Distribution, Factored, Number, World
@@ -26,9 +26,9 @@ from setbayes.selection.partition import Partition
 from setbayes.sets.base import CredalSet
 from setbayes.sets.points import Empty, Points
 from setbayes.sets.projection import Projected
+from setbayes.sets.span import only_member
 
 _NAMED_ZEROS = 512  # of one table: beyond that they are tested, and named, as a whole
-_LOOSE = 1e-5  # of a probability, between bounds that were found in floating point
 
 Logs = tuple[Sequence[Variable], Array]  # an axis for each variable, and NEVER for a zero
 
@@ -80,22 +80,14 @@ def weights_of(prior: CredalSet, knowledge: Knowledge, place: Place) -> Weights:
 
 
 def _only_member(prior: CredalSet, place: Place) -> Distribution:
-    """No other member has at least as much on every world."""
-    member = prior.verdict().member
-    if not member:
+    if not prior.verdict().consistent:
         raise InputError("the prior is inconsistent; run check on it", place)
-    if isinstance(prior, Points) and not prior.members[1:]:
-        return member
-    for world, mass in member.support(prior.variables).items():
-        term = ex.term(ex.world_formula(dict(zip(prior.variables, world, strict=True))))
-        least = prior.maximise(ex.negative(term))
-        clock.check()
-        if least and -least.limit < mass * (1 if least.exact else 1 - _LOOSE):
-            raise InputError(
-                f"the prior must be a single distribution, but it leaves {show(term)} open; "
-                "add statements that fix it, or give a table of counts",
-                place,
-            )
+    if not (member := only_member(prior, limits.TABLE_CELLS)):
+        raise InputError(
+            "the prior must be a single distribution, and this one leaves some probability open; "
+            "add statements that fix it, or give a table of counts",
+            place,
+        )
     return member
 
 

@@ -33,6 +33,7 @@ class CredalSet(ABC):
     knowledge: Knowledge
     kind: str  # in a few words, for people
     empty: str | None = None  # for a selection that picks nothing, the reason
+    is_single = False  # whether by its very kind it has at most one member
 
     @abstractmethod
     def verdict(self) -> Verdict:

@@ -23,7 +23,7 @@ class Approximate(Derived):
 
     def __init__(self, inner: CredalSet) -> None:
         self.inner, self.knowledge = inner, inner.knowledge
-        self.kind, self.empty = inner.kind, inner.empty
+        self.kind, self.empty, self.is_single = inner.kind, inner.empty, inner.is_single
 
     def stated(self) -> CredalSet:
         return self.inner

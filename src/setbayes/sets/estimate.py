@@ -64,6 +64,8 @@ def standard_errors(replicates: Array) -> Array:
 class Estimate(CredalSet):
     """A member of `source`. A question's error is at most `error` times its width there."""
 
+    is_single = True
+
     def __init__(
         self, source: CredalSet, classes: Classes, stages: Stages, error: float, kind: str
     ) -> None:

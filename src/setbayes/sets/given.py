@@ -18,6 +18,7 @@ class Given(CredalSet):
     def __init__(self, before: CredalSet, evidence: Expr) -> None:
         self.before, self.evidence, self.knowledge = before, evidence, before.knowledge
         self.kind = f"{before.kind}, given {show(evidence)}"
+        self.is_single = before.is_single
         self._verdict: Verdict | None = None
 
     def verdict(self) -> Verdict:

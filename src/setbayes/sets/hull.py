@@ -18,19 +18,14 @@ from setbayes.model.knowledge import Knowledge, Statement
 from setbayes.model.linearity import as_term
 from setbayes.sets.base import CredalSet
 from setbayes.sets.blend import Blend, Shares, blend_of
-from setbayes.sets.estimate import Estimate
 from setbayes.sets.image import before_evidence
-from setbayes.sets.points import Points
 from setbayes.sets.polytope import Polytope
 from setbayes.sets.span import survives_mixing
 
 
 def is_convex(credal: CredalSet) -> bool:
     """Whether the set is convex by its very kind."""
-    credal = before_evidence(credal)[0]
-    if isinstance(credal, Points):
-        return len(credal.members) <= 1
-    return isinstance(credal, Polytope | Hull | Estimate)
+    return credal.is_single or isinstance(before_evidence(credal)[0], Polytope | Hull)
 
 
 def hull(credal: CredalSet) -> CredalSet:

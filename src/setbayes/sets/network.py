@@ -96,7 +96,7 @@ class Network(CredalSet):
     def __init__(self, knowledge: Knowledge, rows: Rows, system: NetworkSystem) -> None:
         self.knowledge, self.rows, self.system = knowledge, rows, system
         self._strict = [address for address, row in rows.stated.items() if row.is_strict]
-        self.is_precise = all(table.is_precise for table in system.tables.values())
+        self.is_single = all(table.is_precise for table in system.tables.values())
 
     def verdict(self) -> Verdict:
         return self._verdict
@@ -143,7 +143,7 @@ class Network(CredalSet):
                 raise
             except LimitError:
                 return self.general.maximise(question)
-        if self.is_precise and (member := self.verdict().member):
+        if self.is_single and (member := self.verdict().member):
             value = member.value(question)
             return None if value is None else Optimum(value, value, member, method=self.kind)
         return self.general.maximise(question)

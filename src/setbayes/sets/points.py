@@ -16,6 +16,7 @@ from setbayes.sets.base import CredalSet, Piece, merged
 class Points(CredalSet):
     def __init__(self, knowledge: Knowledge, members: Sequence[Distribution], kind: str) -> None:
         self.knowledge, self.members, self.kind = knowledge, tuple(members), kind
+        self.is_single = len(members) <= 1
 
     def verdict(self) -> Verdict:
         return Verdict(next(iter(self.members), None))

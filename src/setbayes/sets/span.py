@@ -16,7 +16,6 @@ from setbayes.model.expressions import Expr
 from setbayes.model.linearity import as_term
 from setbayes.sets.base import CredalSet
 from setbayes.sets.image import Image, within
-from setbayes.sets.points import Points
 
 _FLAT = 1e-9  # of the greatest curvature: less than this is rounding
 
@@ -66,7 +65,7 @@ def only_member(credal: CredalSet, most_worlds: int) -> Distribution | None:
     counts relative to its own probability, so that a range on a rare one is noticed too.
     """
     member, variables = credal.verdict().member, credal.variables
-    if member is None or (isinstance(credal, Points) and len(credal.members) == 1):
+    if member is None or credal.is_single:
         return member
     if credal.knowledge.worlds > most_worlds:
         return None

@@ -73,7 +73,7 @@ class Points:
             largest = max((abs(coefficient) for coefficient, _ in formula.terms), default=1)
             with np.errstate(all="ignore"):
                 for coefficient, unknowns in formula.terms:
-                    part = math.prod((self._floats[i] for i in unknowns), start=1.0)
+                    part = np.prod([self._floats[i] for i in unknowns], axis=0)
                     total += float(coefficient / largest) * part
                     size += abs(part)
                 doubtful = np.flatnonzero(~(abs(total) > _DOUBT * size + 1e-150))

@@ -13,7 +13,6 @@ from setbayes.engines.curved.peeling import Cut, mask_of
 from setbayes.engines.curved.tables import Link, Tables
 from setbayes.solvers.bilinear import ONE, ZERO, Bilinear, Draft
 
-
 _SMALL_TABLE = 128  # cells
 
 

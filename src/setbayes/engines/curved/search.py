@@ -140,7 +140,7 @@ class Search:
             outcome = solver.run(max(finest, 0.9 * AIM * self.size), nodes)
 
     def _persist(self) -> None:
-        """SCIP's best point lay where a condition vanishes. Seek a better member away from there."""
+        """SCIP's best point lay where a condition vanishes. Seek a better member elsewhere."""
         from setbayes.solvers.scip import GlobalSolver
 
         program, wide = self.problem.strengthened

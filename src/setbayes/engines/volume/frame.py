@@ -154,5 +154,5 @@ def _basis(matrix: Array, order: Array) -> Basis:
         clock.check()
         part = table[:, start : start + _CHUNK]
         entries = (inverse * whole_matrix(matrix[:, free[start : start + _CHUNK]])).entries()
-        part.flat = [int(entry) / divisor for entry in entries]
+        part[:] = np.reshape([int(entry) / divisor for entry in entries], part.shape)
     return Basis(basic, free, table)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from setbayes import clock
 from setbayes.errors import InputError, Place
 from setbayes.formats.files import PathLike, write_atomically
-from setbayes.formats.load import NETWORKS, suffix
+from setbayes.formats.load import format_of
 from setbayes.model.expressions import ONE, ZERO, Term, is_formula, unnamed
 from setbayes.model.knowledge import AllOf, AnyOf, Claim, Knowledge, Range, Statement
 from setbayes.model.numbers import show_number
@@ -17,7 +17,7 @@ from setbayes.model.wording import show, show_claim, show_declaration, show_name
 
 def write_knowledge(knowledge: Knowledge, path: PathLike) -> str:
     """Any other ending would be misread later, and may be that of the file being converted."""
-    if suffix(path) in (*NETWORKS, ".csv"):
+    if format_of(path) != ".kb":
         raise InputError("only .kb is written; end the name with .kb", Place(os.fspath(path)))
     text = knowledge_text(knowledge)
     write_atomically(path, text)
