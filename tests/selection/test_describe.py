@@ -29,6 +29,7 @@ def chain(relation):
         (chain(">= 0.7"), 2**41 - 1),
         (chain("= 0.7"), 2**41 - 41),
         (chain("= 1"), 41),
+        (chain("= 0.7") + "; P(not x1 | x0) = 0.3; P(x0 and x40) = 0", 3 * 2**39 - 41),
         (chain(">= 0.7") + "; P(x1 | x0) <= 0.7", None),
         ("a independent of b", None),
     ],

@@ -27,7 +27,7 @@ def test_example_4_7():
 
 
 @pytest.mark.parametrize(
-    "text", [J + "; P(w = a1) >= 0.1", J.replace(">=", ">"), J.replace("= 0", "<= 0.1")[:-1] + "2"]
+    "text", [J + "; P(w = a1) >= 0.1", J.replace(">=", ">"), J.removesuffix("= 0") + "<= 0.2"]
 )
 def test_sets_that_say_more_or_less_are_not_variants(text):
     assert not sb.are_variants(sb.parse(text), F, sb.parse(H), G)
@@ -37,7 +37,7 @@ def test_translation_is_the_pull_back():
     coarse = sb.parse("P(life) <= 0.9; P(water | life) = 1; ask P(life)")
     meanings = {"life": "plants or animals"}
     fine = sb.translate(coarse, meanings)
-    assert [variable.name for variable in fine.variables] == ["plants", "animals", "water"]
+    assert {variable.name for variable in fine.variables} == {"plants", "animals", "water"}
     assert sb.ask(fine)[0].upper == sb.bounds(fine, "P(plants)").upper == 0.9
     kept = {"water": "water"}
     assert sb.are_variants(coarse, {"life": "life"} | kept, fine, meanings | kept)

@@ -15,7 +15,6 @@ import numpy as np
 from setbayes import clock
 from setbayes.compile.faces import ranges_of
 from setbayes.compile.factors import Array
-from setbayes.engines.volume.mixing import best_mixture
 from setbayes.errors import InputError, LimitError
 from setbayes.model import expressions as ex
 from setbayes.model.expressions import Expr, Term
@@ -26,6 +25,7 @@ from setbayes.sets.base import CredalSet
 from setbayes.sets.derived import Approximate
 from setbayes.sets.points import Empty
 from setbayes.sets.polytope import Polytope
+from setbayes.solvers.log_mixture import likeliest_mixture
 
 _GAP = 1e-20  # of the total count: a member that gains no more than this is not tried
 _SAME = 1e-9
@@ -183,7 +183,7 @@ def _best_values(credal: Polytope, group: Sequence[Count]) -> tuple[Array | None
     found = dict.fromkeys(tuple(corner) for corner in corners if corner is not None)
     while True:
         clock.progress(f"raising the likelihood, with {len(found)} members in hand")
-        values = best_mixture(np.array(list(found)).T, weights)
+        values = likeliest_mixture(np.array(list(found)).T, weights)
         corner = favoured(weights / values)
         assert corner is not None
         gain = (weights / values) @ corner - 1

@@ -34,7 +34,7 @@ def formulas_of(blocks: Classes, rows: Sequence[Row]) -> list[Expr]:
         worlds = blocks.by_values(variables)
         features = [_of_variable(worlds, number) for number in variables]
         plain = list(_covers(blocks.holding(worlds), features, _LONG))
-    if all(map(_is_simple, plain)):
+    if not rows or all(map(_is_simple, plain)):
         return list(filter(None, plain))
     pairs = zip(plain, _quoted(blocks, rows), strict=True)
     return [min(filter(None, pair), key=_length) for pair in pairs]

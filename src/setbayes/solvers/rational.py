@@ -1,4 +1,4 @@
-"""Square linear systems in whole numbers, solved exactly with FLINT."""
+"""Square linear systems beyond floating point: in whole numbers with FLINT, and in Decimals."""
 
 import heapq
 import math
@@ -95,3 +95,14 @@ def _solve_sparse(rows: Array, columns: Array, values: Array, right: Array) -> V
     below = math.lcm(*{int(value.q) for value in found.values()})
     above = [int(found[column].p) * (below // int(found[column].q)) for column in range(size)]
     return Vector(np.array(above, object), below)
+
+
+def eliminate(system: Array, right: Array) -> Array:
+    """Gaussian elimination on a positive definite system of Decimals, which it uses up."""
+    for index in range(len(right)):
+        clock.check()
+        ratios = system[:, index] / system[index, index]
+        ratios[index] = 0
+        right -= ratios * right[index]
+        system[:, index:] -= np.outer(ratios, system[index, index:])
+    return right / system.diagonal()

@@ -8,6 +8,7 @@ import numpy as np
 from setbayes import clock
 from setbayes.compile.factors import Array
 from setbayes.compile.tree import Calibrated, Tree
+from setbayes.solvers.rational import eliminate
 
 Solver = Callable[[Array, Array], Array]  # (diagonal, right side) to step
 
@@ -51,7 +52,7 @@ def newton_solver(tree: Tree, matrix: Entries, state: Calibrated) -> Solver:
     def solve(diagonal: Array, right: Array) -> Array:
         system = covariance + np.diag(diagonal)
         if system.dtype == object:
-            return _eliminate(system, right.copy())
+            return eliminate(system, right.copy())
         scale = 1 / np.sqrt(system.diagonal())
         return scale * np.linalg.solve(system * scale * scale[:, None], right * scale)
 
@@ -81,17 +82,6 @@ def _covariance(tree: Tree, matrix: Entries, state: Calibrated) -> Array:
         if clique.parent >= 0:
             inherited[clique.parent].append((used, means, clique.parent_state))
     return covariance
-
-
-def _eliminate(system: Array, right: Array) -> Array:
-    """Gaussian elimination on a positive definite system of Decimals."""
-    for index in range(len(right)):
-        clock.check()
-        ratios = system[:, index] / system[index, index]
-        ratios[index] = 0
-        right -= ratios * right[index]
-        system[:, index:] -= np.outer(ratios, system[index, index:])
-    return right / system.diagonal()
 
 
 def _sparse_solver(tree: Tree, matrix: Entries, marginals: Array) -> Solver:

@@ -74,7 +74,7 @@ def with_slacks(cone: Cone) -> Array:
     return np.hstack([cone.rows, -np.diag(scales)[:, ~cone.equal]])
 
 
-def frame_of(cone: Cone, shapes: Array, slack_shapes: Array | float = 1.0) -> Frame:
+def frame_of(cone: Cone, shapes: Array) -> Frame:
     """For the cone of a body, by primal-dual Newton steps on x · rate = shape.
 
     The rates always differ from the costs, 1 for a class and 0 for a slack, by multiples of
@@ -82,7 +82,7 @@ def frame_of(cone: Cone, shapes: Array, slack_shapes: Array | float = 1.0) -> Fr
     """
     matrix = with_slacks(cone)
     count, slacks = cone.width, matrix.shape[1] - cone.width
-    shapes = np.concatenate([shapes, np.broadcast_to(slack_shapes, slacks)])
+    shapes = np.concatenate([shapes, np.ones(slacks)])
     loose = matrix[~cone.equal]
     rates = -floats(loose, -loose[:, count:].sum(axis=1)[:, None]).sum(axis=0) / (2 * slacks or 1)
     rates[:count] += 1
