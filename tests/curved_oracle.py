@@ -16,6 +16,8 @@ from setbayes.model import expressions as ex
 from setbayes.model.knowledge import AllOf, Graph, Independence
 
 NAMES = ["a", "b", "c", "d"]
+ROUND = "0", "0.1", "0.2", "0.25", "0.4", "0.5", "0.7", "0.9", "1"
+RARE = "0", "1e-12", "1e-9", "3e-7", "0.25", "0.5", "0.999999", "1"
 
 
 def value(question, pool, variables):
@@ -104,7 +106,7 @@ def pool_of(size, count=30_000):
 class Generator:
     """Writes knowledge that bends, on true/false variables."""
 
-    def __init__(self, seed, numbers=("0", "0.1", "0.2", "0.25", "0.4", "0.5", "0.7", "0.9", "1")):
+    def __init__(self, seed, numbers=ROUND):
         self.rng, self.numbers = random.Random(seed), numbers
         self.names = NAMES[: self.rng.choice([2, 3, 3, 4])]
 

@@ -16,17 +16,19 @@ from setbayes.solvers.highs import Array
 
 _SIZE = 100.0  # with the tolerance below, 1e-9 of each unknown's range
 _CREDIBLE = 1e8  # a limit beyond this, on an unknown without bounds, may be owed to tolerance
-_SETTINGS = {
+_ALWAYS = {
     # Its LP solver prints warnings if asked for under 1e-10, and SCIP may ask for 1e-3 of these.
     "numerics/feastol": 1e-7,
     "propagating/obbt/dualfeastol": 1e-7,
     "constraints/nonlinear/tightenlpfeastol": False,
-    "propagating/obbt/freq": 4,  # narrow bounds on the cells matter more than anything else
-    "heuristics/subnlp/freq": 1,
-    "heuristics/trysol/freq": 1,
+    "nlp/disable": True,  # the library behind it crashes once 64 threads have ever used it
     "misc/catchctrlc": False,
-    "misc/usesymmetry": 0,
     "limits/memory": 700.0,
+}
+_BILINEAR = {
+    "propagating/obbt/freq": 4,  # narrow bounds on the cells matter more than anything else
+    "heuristics/trysol/freq": 1,
+    "misc/usesymmetry": 0,
 }
 
 
@@ -42,10 +44,9 @@ class GlobalSolver:
     """Seeks points above `floor`. Each `run` goes on from where the last one stopped."""
 
     def __init__(self, program: Bilinear, box: Box, objective: int, floor: float) -> None:
-        self._model = model = pyscipopt.Model()
-        model.hideOutput()
+        self._model = model = new_model()
         model.setHeuristics(pyscipopt.SCIP_PARAMSETTING.OFF)  # ours are quicker at this
-        model.setParams(_SETTINGS)
+        model.setParams(_BILINEAR)
         self._units = box.scales / _SIZE
         self._units[program.switches] = 1
         self._unknowns = self._declared(program, box)
@@ -95,11 +96,9 @@ class GlobalSolver:
     def run(self, gap: float, nodes: int = -1) -> Outcome:
         """Until the limit is within `gap` of the floor or of a point, or the nodes are used up."""
         model = self._model
-        clock.check()
         model.setParam("limits/absgap", min(gap / self._unit, 1e20))
         model.setParam("limits/totalnodes", nodes)
-        model.setParam("limits/time", min(model.getSolvingTime() + clock.remaining(), 1e20))
-        _interruptibly(model)
+        optimise(model)
         status, bound = model.getStatus(), model.getDualbound()
         if status in ("unbounded", "inforunbd") or bound > _CREDIBLE:
             bound = math.inf
@@ -112,8 +111,21 @@ class GlobalSolver:
         return Outcome(max(bound * self._unit, self._floor), point, status != "totalnodelimit")
 
 
-def _interruptibly(model: Any) -> None:
-    """Python sees Ctrl-C only outside native code, so SCIP works in a thread of its own."""
+def new_model() -> Any:
+    """A silent model."""
+    model = pyscipopt.Model()
+    model.hideOutput()
+    model.setParams(_ALWAYS)
+    return model
+
+
+def optimise(model: Any) -> None:
+    """Until the time limit at most. Raises FloatingPointError if SCIP gives up.
+
+    Python sees Ctrl-C only outside native code, so SCIP works in a thread of its own.
+    """
+    clock.check()
+    model.setParam("limits/time", min(model.getSolvingTime() + clock.remaining(), 1e20))
     failures: list[Exception] = []
 
     def solve() -> None:

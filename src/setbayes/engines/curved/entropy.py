@@ -68,7 +68,7 @@ class EntropySearch:
             math.log(space.sizes[step.variable]) for step in steps
         )
         self.peaks: list[tuple[float, Array]] = []  # local maxima, highest first
-        self._outline(Draft(strengthen(tables, (), self.cells[:0])))
+        self._outline(Draft(strengthen(tables, (), self.cells[:0], self.cells[:0])))
 
     def _outline(self, draft: Draft) -> None:
         """Add an unknown for each conditional entropy, and `total` for the objective."""

@@ -13,7 +13,7 @@ from setbayes.compile.tree import Tree
 from setbayes.engines.curved.boxes import cancelled, tightened
 from setbayes.engines.curved.claims import Claims
 from setbayes.engines.curved.peeling import peel
-from setbayes.engines.curved.redundant import strengthen
+from setbayes.engines.curved.redundant import strengthen, vanishing_with
 from setbayes.engines.curved.relaxation import Relaxation
 from setbayes.engines.curved.tables import Tables, separation_scope
 from setbayes.engines.distributions import Factored
@@ -55,6 +55,7 @@ class Problem:
         self.tables = Tables(space, self.peeling, self.draft)
         self._unknowns: dict[Expr, int] = {}
         self._positive: list[int] = []
+        self._doubtful: set[int] = set()  # the masses of conditions that may be impossible
         for separation in claims.events:
             self.tables.add_separation(separation)
         for row in self.peeling.rows:
@@ -124,6 +125,7 @@ class Problem:
         strict = claim.low_strict or claim.high_strict
         self._positive += [m for c, m in conditions.items() if strict or (hopeful and hopeful(c))]
         masses = [mass for mass in conditions.values() if mass not in self._positive]
+        self._doubtful.update(masses)
         switches = self.draft.switches(len(masses))
         self.draft.multiply(ZERO, switches, np.array(masses, np.intp))
         least, most = interval_of(claim.subject, self._known)
@@ -190,8 +192,21 @@ class Problem:
         least = np.array([-self.relaxation.maximise(unknown, -1)[0] for unknown in self.positive])
         box = self.box.within(self.positive, least)
         vanishing = self.positive[box.low[self.positive] < 1e-3 * box.high[self.positive]]
-        program = strengthen(self.tables, self._cuts, vanishing)
+        if len(vanishing):
+            vanishing = np.union1d(vanishing, self._around(vanishing, box))
+        positive = np.concatenate([self.positive, vanishing, (box.low > 0).nonzero()[0]])
+        program = strengthen(self.tables, self._cuts, positive, vanishing)
         return program, program.box.within(slice(len(box.low)), *box)
+
+    def _around(self, vanishing: Array, box: Box) -> Array:
+        """The masses of the statements' conditions that are positive where those are, if barely."""
+        rows = (row for row in self.peeling.rows if row.term and row.condition)
+        masses = self._doubtful | {self._mass(r.term.given, r.condition) for r in rows if r.term}
+        program = self.draft.done()
+        wide = program.box.within(slice(len(box.low)), *box)
+        low, high = tightened(program, wide) or wide
+        small = (mass for mass in sorted(masses) if low[mass] < 1e-3 * high[mass])
+        return np.array([m for m in small if vanishing_with(program, m)[vanishing].any()], np.intp)
 
     @cached_property
     def _tree(self) -> Tree:

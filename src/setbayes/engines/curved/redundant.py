@@ -9,29 +9,72 @@ from collections.abc import Sequence
 import numpy as np
 
 from setbayes.compile.factors import Array, Scope
+from setbayes.compile.space import Space
 from setbayes.engines.curved.peeling import Cut, mask_of
 from setbayes.engines.curved.tables import Link, Tables
 from setbayes.solvers.bilinear import ONE, ZERO, Bilinear, Draft
+from setbayes.solvers.exact_lp import floats
 
 _SMALL_TABLE = 128  # cells
 
 
-def strengthen(tables: Tables, cuts: Sequence[Cut], vanishing: Array) -> Bilinear:
-    """`vanishing` unknowns are positive in the members of interest, but may be as near 0 as any."""
+def strengthen(tables: Tables, cuts: Sequence[Cut], positive: Array, vanishing: Array) -> Bilinear:
+    """`positive` unknowns are so in the members of interest; `vanishing` ones come near 0."""
     draft = tables.draft
     if len(vanishing):
         _add_implied(tables, cuts)
     for link in tables.links:
         _add_family(tables, link, both_ways=len(vanishing) > 0)
+        if link.joint.size <= _SMALL_TABLE:
+            _add_transferred(tables, link)
     _add_covariances(tables)
+    _add_cancelled(draft, positive)
     for unknown in vanishing:
         _add_magnified(draft, int(unknown))
     return draft.done()
 
 
+def _add_transferred(tables: Tables, link: Link) -> None:
+    """A row on one side of an independence holds also given each value of the other side."""
+    scope, places = link.cells or _cells_of(tables.space, link)
+    shape = [tables.space.sizes[variable] for variable in scope]
+    for row in tables.peeling.rows:
+        if len(row.gamble.factors) != 1 or not set(scope).issuperset(row.gamble.scopes[0]):
+            continue
+        table = row.gamble.factors[0].over(scope) + row.gamble.constant
+        values = np.broadcast_to(table, shape).ravel()
+        cases = np.unique(places[2, values.nonzero()[0]])
+        if len(cases) != 1 or cases[0] < 0:
+            continue
+        inside, joint = places[2] == cases[0], link.joint[:, :, cases[0]]
+        for own, lines in zip(places[:2, inside], (joint.T, joint), strict=True):
+            weights = np.zeros(len(lines.T), object)
+            weights[own] = values[inside]
+            if (weights[own] == values[inside]).all():
+                weights = floats(weights, abs(weights).max())
+                tables.draft.require(lines, weights, row.relation == "=")
+
+
+def _cells_of(space: Space, link: Link) -> tuple[Scope, Array]:
+    assert link.scopes
+    order = [variable for side in link.scopes for variable in side]
+    places = np.indices(link.joint.shape).reshape(3, *(space.sizes[v] for v in order))
+    return tuple(sorted(order)), places.transpose(0, *np.argsort(order) + 1).reshape(3, -1)
+
+
+def _add_cancelled(draft: Draft, positive: Array) -> None:
+    """If x · m = y · m and m is positive, then x = y: a conditional probability is its kernel."""
+    program, first = draft.done(), dict[tuple[int, int], int]()
+    for one, other in (program.left, program.right), (program.right, program.left):
+        kept = np.isin(one, positive)
+        for result, mass, factor in np.stack([program.result, one, other])[:, kept].T.tolist():
+            if (same := first.setdefault((result, mass), factor)) != factor:
+                draft.require([same, factor], [1, -1], equal=True)
+
+
 def _add_implied(tables: Tables, cuts: Sequence[Cut]) -> None:
     """What the independences say of each small table, in whatever order it was factored."""
-    said = {(*sorted(map(mask_of, s[:2])), mask_of(s[2])) for *_, s in tables.links if s}
+    said = {(*sorted(map(mask_of, s[:2])), mask_of(s[2])) for *_, s, _ in tables.links if s}
     for step, (one, other, given) in itertools.product(tables.peeling.steps, cuts):
         scope = mask_of(step.scope)
         cut = Cut(*sorted([one & scope, other & scope]), given)  # type: ignore[call-arg]
@@ -43,7 +86,7 @@ def _add_implied(tables: Tables, cuts: Sequence[Cut]) -> None:
 
 def _add_family(tables: Tables, link: Link, both_ways: bool) -> None:
     """The link summed over b, and if wanted with the roles of a and b exchanged."""
-    draft, (joint, kernel, rest, scopes) = tables.draft, link
+    draft, (joint, kernel, rest, scopes, _) = tables.draft, link
     if scopes and not scopes[2]:
         return
     if scopes:
@@ -85,7 +128,7 @@ def _add_covariances(tables: Tables) -> None:
         return covariances[near, far]
 
     parents = {(link.scopes[2], link.scopes[1]) for link in chained.values() if link.scopes}
-    for (own, far), (_, kernel, _, scopes) in chained.items():
+    for (own, far), (_, kernel, _, scopes, _) in chained.items():
         if scopes and ((own, far) in parents or (scopes[2], far) in chained):
             pairs = np.stack(np.broadcast_arrays(kernel[:-1, :-1], kernel[:-1, -1:]), axis=-1)
             slopes = draft.unknowns(pairs.shape[:2], -1, 1)
@@ -102,7 +145,7 @@ def _add_magnified(draft: Draft, small: int) -> None:
     Without it, a conditional probability is free wherever its condition is within tolerance of 0.
     """
     program = draft.done()
-    inside = _vanishing_with(program, small)
+    inside = vanishing_with(program, small)
     others = inside.copy()
     others[[ZERO, small]] = False
     copies = np.full(program.width, ZERO)
@@ -120,7 +163,7 @@ def _add_magnified(draft: Draft, small: int) -> None:
         draft.multiply(copies[program.result[kept]], one[kept], copies[other[kept]])
 
 
-def _vanishing_with(program: Bilinear, small: int) -> Array:
+def vanishing_with(program: Bilinear, small: int) -> Array:
     """The unknowns that the rows and products keep within a multiple of the small one."""
     inside = np.zeros(program.width, bool)
     inside[[ZERO, small]] = True

@@ -46,6 +46,7 @@ class CurvedSystem:
         self._parts = {s: parts[s] for s in self.statements if parts and s in parts}
         self._lock = threading.RLock()
         self._verdict: Verdict | None = None
+        self._with_zeros: CurvedSystem | None = None  # states the zeros that no relaxation sees
         self._projections: dict[frozenset[Variable], ProjectedSolver] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -112,7 +113,13 @@ class CurvedSystem:
         if member is None:
             return Verdict(None, suspects=self.statements)
         dead = self._impossible(member)
-        return self._beneath(dead) or Verdict(member, dead)
+        if conflict := self._beneath(dead):
+            return conflict
+        if hidden := [condition for condition in dead if condition not in relaxed.impossible]:
+            zeros = [Statement(Range(ex.term(c), ex.ZERO, ex.ZERO)) for c in hidden]
+            self._with_zeros = CurvedSystem(self.linear, [*self.statements, *zeros], self._parts)
+            self._with_zeros._verdict = Verdict(member, dead)
+        return Verdict(member, dead)
 
     def _impossible(self, member: Distribution) -> tuple[Expr, ...]:
         """The statements' conditions to which no member gives any probability."""
@@ -156,6 +163,9 @@ class CurvedSystem:
             member = self.verdict().member
             if member is None or not outer.may_define(subject):
                 return None
+            if self._with_zeros:
+                best = self._with_zeros.maximise(question)
+                return best and replace(best, forcing=self.statements)
             known = replace(
                 known,
                 reached=(value := member.value(question)),

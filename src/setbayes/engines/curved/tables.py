@@ -21,13 +21,15 @@ from setbayes.solvers.exact_lp import floats
 class Link(NamedTuple):
     """joint[a, b, c] = kernel[a, c] · rest[b, c], which says that a and b are independent given c.
 
-    `scopes` are the variables behind the three axes, unless some of them are events.
+    `scopes` are the variables behind the three axes, unless some of them are events. Then
+    `cells` is the scope of those, with each cell's (a, b, c) or, outside the condition, -1.
     """
 
     joint: Array
     kernel: Array
     rest: Array
     scopes: tuple[Scope, Scope, Scope] | None
+    cells: tuple[Scope, Array] | None = None
 
 
 def aspect_factor(space: Space, aspect: Aspect) -> Factor:
@@ -135,6 +137,9 @@ class Tables:
         )
         rest = self.draft.sums(np.moveaxis(joint, 0, -1))
         self._link(joint, rest, None, certain=not separation.given)
+        places = np.full((3, cells.size), -1)
+        places[:, inside] = codes
+        self.links[-1] = self.links[-1]._replace(cells=(scope, places))
 
     def _link(
         self,

@@ -161,9 +161,10 @@ class NetworkSystem:
     ) -> tuple[Member, float]:
         """As near the corners as it takes to keep the value."""
         with clock.grace():
+            size = abs(value or Member(self.space, tables, {}).expectation(*term.operands) or 1)
             for digits in range(12, 300, 12):
                 member = Member(self.space, tables, picks, 10.0**-digits)
                 found = member.expectation(*term.operands) or 0.0
-                if abs(found - value) <= 1e-9 * abs(value) or (not value and digits > 12):
+                if abs(found - value) <= 1e-9 * size:
                     break
         return member, found

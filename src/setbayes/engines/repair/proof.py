@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pyscipopt
 
-from setbayes import clock
 from setbayes.compile.factors import Array
 from setbayes.engines.repair.system import System
+from setbayes.solvers import scip
 
 GAP = 4e-6  # a solution counts as better if it saves this share of the cost
 
@@ -26,17 +26,8 @@ def challenge(system: System, cost: float, change: float) -> Challenge:
     SCIP's tolerances are absolute, so all else is magnified where the largest `change` is small.
     """
     zoom = 2 / change
-    model = pyscipopt.Model()
-    model.hideOutput()
-    model.setParams(
-        {
-            "limits/time": min(clock.remaining(), 1e6),
-            "limits/gap": GAP / 4,
-            "numerics/feastol": 1e-7,
-            "misc/catchctrlc": False,
-            "nlp/disable": True,
-        }
-    )
+    model = scip.new_model()
+    model.setParam("limits/gap", GAP / 4)
     unknowns = [1.0]
     shifts = []
     for dial, stated, weight in zip(system.dials, system.stated, system.weights, strict=True):
@@ -54,7 +45,10 @@ def challenge(system: System, cost: float, change: float) -> Challenge:
         model.addCons(100 * square >= 100 * shift * shift)
         model.chgVarBranchPriority(shift, 1)
     model.setObjlimit(1 - GAP)
-    model.optimizeNogil()
+    try:
+        scip.optimise(model)
+    except FloatingPointError:
+        return Challenge(None, False)
     if model.getNSols() and model.getSolObjVal(best := model.getBestSol()) < 1 - GAP:
         return Challenge(np.array([1.0, *(model.getSolVal(best, z) for z in unknowns[1:])]), False)
     return Challenge(None, model.getStatus() == "infeasible")
