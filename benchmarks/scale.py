@@ -1,9 +1,6 @@
 """Long and wide linear knowledge: against one program over the whole tree, and as it grows."""
 
 import json
-import multiprocessing
-import resource
-from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +8,7 @@ from scipy.optimize import linprog
 
 import setbayes as sb
 from benchmarks.knowledge import row_pair, rules, text, truth_table
-from benchmarks.timing import Comparison, command, main, timed
+from benchmarks.timing import Comparison, command, in_own_process, main, timed
 
 WIDTH = 5
 
@@ -61,8 +58,8 @@ def against_whole_tree(seed, variables=2000):
     yield Comparison(f"`setbayes ask`, {size}", seconds, peer, peer_seconds, 5, agree)
 
 
-def measured(task, variables, seed):
-    """Seconds and peak kilobytes of one task, in a process of its own."""
+def perform(task, variables, seed):
+    """Returns its own seconds, which leave out the making of the text."""
     source, middle = text(variables, rules(variables, 2 * variables, seed, WIDTH)), variables // 2
     planted = f"\nP(x{middle}) <= 0.3\nP(x{middle} and x{middle + 1}) >= 0.4"
     work = {
@@ -70,21 +67,18 @@ def measured(task, variables, seed):
         "check with a conflict": lambda: sb.check(sb.parse(source + planted)).conflict,
         "maximum entropy": lambda: sb.bounds(sb.select(sb.parse(source)), question(middle)).upper,
     }[task]
-    sb.bounds(sb.parse("P(a) = 0.5"), "P(a)")
     seconds, answered = timed(work)
     assert answered
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return seconds
 
 
 def growth(seed):
     """A ratio of 1 means that ten times the variables take fifteen times as long."""
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
-        for task in "bounds", "check with a conflict", "maximum entropy":
-            small, large = (pool.submit(measured, task, n, seed).result() for n in (200, 2000))
-            note = f"time x{large[0] / small[0]:.1f}, memory x{large[1] / small[1]:.1f}"
-            baseline = "15 times the time for 200", 15 * small[0]
-            yield Comparison(f"{task}, 2000 variables", large[0], *baseline, 1, None, note)
+    for task in "bounds", "check with a conflict", "maximum entropy":
+        small, large = (in_own_process(perform, task, size, seed)[1:] for size in (200, 2000))
+        note = f"time x{large[0] / small[0]:.1f}, memory x{large[1] / small[1]:.1f}"
+        baseline = "15 times the time for 200", 15 * small[0]
+        yield Comparison(f"{task}, 2000 variables", large[0], *baseline, 1, None, note)
 
 
 def scattered(seed, variables=200):
@@ -96,7 +90,7 @@ def scattered(seed, variables=200):
 
 
 def comparisons(options):
-    yield from growth(options.seed)  # first, while this process is small
+    yield from growth(options.seed)
     yield from against_whole_tree(options.seed)
     yield scattered(options.seed)
 

@@ -5,13 +5,18 @@ and `options.data` is the folder of public data, if one was given.
 """
 
 import argparse
+import multiprocessing
+import re
 import secrets
 import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
+
+import setbayes as sb
 
 
 class Comparison(NamedTuple):
@@ -49,6 +54,19 @@ def timed(work, repeats=1):
         result = work()
         seconds.append(time.perf_counter() - start)
     return statistics.median(seconds), result
+
+
+def in_own_process(work, *arguments):
+    """The seconds that `work(*arguments)` takes there, its result, and the peak megabytes."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_measured, work, arguments).result()
+
+
+def _measured(work, arguments):
+    sb.bounds(sb.parse("P(a) = 0.5"), "P(a)")  # loads the modules
+    seconds, result = timed(lambda: work(*arguments))
+    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+    return seconds, result, int(peak[1]) // 1024
 
 
 def command(*arguments, text=None):

@@ -1,6 +1,7 @@
 """The range of a question over a set."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 
 from setbayes import clock
@@ -32,11 +33,12 @@ def bounds(credal: CredalSet, questions: Sequence[Question], explain: bool = Fal
             if found is None:
                 raise _undefined(questions[index // 2])
             ends[index] = found.joined(ends[index]) if index in ends else found
-        waiting = [i for i in waiting if not _is_closed(ends[i], goals[i], ends[i ^ 1])]
+        waiting = [i for i in waiting if not _is_closed(credal, goals[i], ends[i], ends[i ^ 1])]
         if clock.remaining() < 1:
             break
+    unclosed = {index // 2 for index in waiting}
     return [
-        _answer(credal, question, ends[2 * index], ends[2 * index + 1], explain)
+        _answer(credal, question, ends[2 * index], ends[2 * index + 1], index in unclosed, explain)
         for index, question in enumerate(questions)
     ]
 
@@ -53,26 +55,30 @@ def _undefined(question: Question) -> UndefinedError:
     )
 
 
-def _is_closed(end: Optimum, goal: Expr, other_end: Optimum) -> bool:
+def _is_closed(credal: CredalSet, goal: Expr, end: Optimum, other_end: Optimum) -> bool:
     """The gap is judged by the largest value that a term of the question is known to take."""
     if end.is_closed(0):
         return True
     terms = ex.terms_of(goal)
     members = [optimum.member for optimum in (end, other_end) if optimum.member]
-    with clock.grace():
-        return end.is_closed(size_of(*(m.value(t) for m in members for t in terms)))
+    with suppress(OutOfTimeError), clock.grace(0.2):
+        if end.is_closed(size_of(*(m.value(t) for m in members for t in terms))):
+            return True
+        for term in terms if terms[1:] and end.member else ():
+            with clock.limit(clock.remaining() / 10):
+                if (best := credal.maximise(term)) and end.is_closed(size_of(best.reached)):
+                    return True
+    return False
 
 
 def _answer(
-    credal: CredalSet, question: Question, low: Optimum, high: Optimum, explain: bool
+    credal: CredalSet, question: Question, low: Optimum, high: Optimum, is_open: bool, explain: bool
 ) -> Answer:
     """`low` is the supremum of the negated question."""
-    status: Status = "open"
     errors = [end.error for end in (low, high) if end.error is not None]
+    status: Status = "open" if is_open else "estimate" if errors else "tight"
     if low.exact and high.exact:
         status = "exact"
-    elif _is_closed(low, question.subject, high) and _is_closed(high, question.subject, low):
-        status = "estimate" if errors else "tight"
     with clock.grace():
         reasons = [_reason(credal, question.subject, end) for end in (low, high) if explain]
     return Answer(

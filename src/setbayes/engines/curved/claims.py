@@ -1,5 +1,7 @@
 """Statements sorted into the four kinds that the curved engine knows."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -66,7 +68,26 @@ def sorted_claims(statement: Statement, space: Space) -> Claims:
 
 
 def together(parts: Sequence[Claims]) -> Claims:
-    return Claims(*([item for part in parts for item in part[kind]] for kind in range(4)))  # type: ignore[arg-type]
+    joined = Claims(*([item for part in parts for item in part[kind]] for kind in range(4)))  # type: ignore[arg-type]
+    return joined._replace(cuts=_contracted(joined.cuts))
+
+
+def _contracted(cuts: list[Cut]) -> list[Cut]:
+    """X ⊥ Y | Z, W together with X ⊥ W | Z says X ⊥ Y, W | Z, which factors much better."""
+    while True:
+        sides: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        for index, (one, other, given) in enumerate(cuts):
+            sides[one].append((index, other, given))
+            sides[other].append((index, one, given))
+        stronger = (
+            (index, Cut(one, other | given & ~fewer, fewer))
+            for one, found in sides.items()
+            for (index, other, given), (_, between, fewer) in itertools.permutations(found, 2)
+            if fewer != given and not fewer & ~given and not given & ~fewer & ~between
+        )
+        if not (step := next(stronger, None)):
+            return cuts
+        cuts[step[0]] = step[1]
 
 
 def atoms(claim: Claim) -> Iterator[Claim]:
