@@ -1,5 +1,7 @@
 """Members and suprema of sorted claims, each through the program of its question."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -12,6 +14,7 @@ from setbayes.engines.curved.kernels import in_one_table
 from setbayes.engines.curved.outer import OuterRanges
 from setbayes.engines.curved.problem import Problem
 from setbayes.engines.curved.search import Found, MemberSearch, Search
+from setbayes.engines.curved.simpler import simpler_claims
 from setbayes.engines.distributions import Distribution, size_of
 from setbayes.engines.linear.program import statements_of
 from setbayes.engines.outcomes import Optimum
@@ -21,6 +24,7 @@ from setbayes.model.expressions import Expr
 from setbayes.model.linearity import as_term
 
 _KEPT_PROBLEMS = 16
+_LARGE = 400  # unknowns: from here on, members are first sought in smaller programs
 
 
 class Solver:
@@ -74,19 +78,28 @@ class Solver:
         search.quickly()
         return search
 
-    def maximise(self, question: Expr, known: Optimum) -> Optimum:
-        """Close the gap in what is `known`, whose member defines the question."""
+    def _search(self, question: Expr, known: Optimum) -> Search:
         problem = self._problem_for(_unsigned(question))
         search = Search(
             problem,
             problem.ends[not _is_negated(question)],
             lambda point: _valued(self.rechecked(problem, point), question),
         )
-        search.offer(_valued(known.member, question))
         search.cap(float(known.limit))
+        return search
+
+    def maximise(self, question: Expr, known: Optimum) -> Optimum:
+        """Close the gap in what is `known`, whose member defines the question."""
+        search, term = self._search(question, known), as_term(question)
+        problem = search.problem
+        search.offer(_valued(known.member, question))
         with suppress(OutOfTimeError):
+            if problem.peeling.cuts and problem.program.width > _LARGE and term:
+                search.cap(float(self.outer.limit(term)))
+                with suppress(LimitError), clock.limit(clock.remaining() / 4):
+                    self._try_simpler(search, question, term)
             search.quickly()
-            if not search.is_closed and (term := as_term(question)):
+            if not search.is_closed and term:
                 search.cap(float(self.outer.limit(term)))
             search.thoroughly()
         assert search.best
@@ -97,6 +110,14 @@ class Solver:
         return Optimum(
             limit, search.reached, search.best.member, search.unbounded, forcing, search.method
         )
+
+    def _try_simpler(self, search: Search, question: Expr, term: ex.Term) -> None:
+        for claims in simpler_claims(self.claims, self.outer.linear, term):
+            inner = Solver(claims, self.outer)._search(question, Optimum(search.limit))
+            inner.quickly()
+            search.offer(inner.best)
+            if search.is_closed:
+                return
 
 
 def _is_negated(question: Expr) -> bool:
