@@ -5,6 +5,7 @@ import json
 import math
 import random
 import statistics
+from functools import partial
 
 import setbayes as sb
 from benchmarks import curved_knowledge as curved
@@ -28,15 +29,18 @@ def hard_questions(make, seed, sizes):
                 break
 
 
+def scip_ends(knowledge, asked):
+    """For each end: the seconds, and (the limit, whether it closed)."""
+    for sense in "minimize", "maximize":
+        yield timed(partial(curved.scip_on_all_worlds, knowledge, *asked, sense, PEER_SECONDS))
+
+
 def against_scip(make, name, seed):
     ours, theirs, closed, agree = [], [], [0, 0], True
     for knowledge, asked, seconds, answer in hard_questions(make, seed, [8, 9, 10, 11, 12] * 2):
-        ends = [
-            timed(lambda s=sense: curved.scip_on_all_worlds(knowledge, *asked, s, PEER_SECONDS))  # noqa: B023
-            for sense in ("minimize", "maximize")
-        ]
+        ends = list(scip_ends(knowledge, asked))
         ours.append(seconds)
-        theirs.append(sum(min(took, PEER_SECONDS) for took, _ in ends))
+        theirs.append(sum(took for took, _ in ends))
         (low, low_closed), (high, high_closed) = (found for _, found in ends)
         closed[0] += answer.status != "open"
         closed[1] += low_closed and high_closed
@@ -63,13 +67,19 @@ def chain(seed):
 
 def logical_networks(folder):
     with open(folder / "answers.csv") as file:
-        rows = [row for row in csv.DictReader(file) if row["lower"] and row["upper"]]
+        rows = [row for row in csv.DictReader(file) if row["lower"] or row["upper"]]
     wrong, ours, theirs = 0, [], []
     for row in rows:
         path = folder / row["file"]
         seconds, answer = timed(lambda p=path, q=row["question"]: sb.bounds(sb.read(p), q))
-        gaps = answer.lower - float(row["lower"]), answer.upper - float(row["upper"])
-        wrong += answer.status == "open" or max(map(abs, gaps)) > 1e-5
+        ends = zip(
+            (row["lower"], row["upper"]), (answer.lower, answer.upper), answer.reached, strict=True
+        )
+        wrong += any(
+            known
+            and (reached is None or max(abs(x - float(known)) for x in (safe, reached)) > 1e-5)
+            for known, safe, reached in ends
+        )
         if row["lcn_cpu_seconds"] and len(sb.read(path).variables) >= 8:
             ours.append(seconds)
             theirs.append(float(row["lcn_cpu_seconds"]))
@@ -80,15 +90,15 @@ def logical_networks(folder):
 
 
 def by_command(seed):
-    knowledge, asked, _, answer = next(hard_questions(curved.with_graph, seed, [10]))
-    arguments = "ask", "-", curved.question_text(*asked), "--json"
-    seconds, output = timed(lambda: command(*arguments, text=str(knowledge)))
-    theirs, _ = timed(
-        lambda: curved.scip_on_all_worlds(knowledge, *asked, "maximize", PEER_SECONDS)
-    )
-    agree = abs(json.loads(output)["answers"][0]["upper"] - answer.upper) < 1e-6
-    task = "`setbayes ask`, a graph on 10 variables"
-    return Comparison(task, seconds, "SCIP on all worlds, one end", theirs, 2, agree)
+    ours, theirs, agree = [], [], True
+    for knowledge, asked, _, answer in hard_questions(curved.with_graph, seed, [9, 10, 11]):
+        arguments = "ask", "-", curved.question_text(*asked), "--json"
+        seconds, output = timed(lambda a=arguments, k=knowledge: command(*a, text=str(k)))
+        ours.append(seconds)
+        theirs.append(sum(seconds for seconds, _ in scip_ends(knowledge, asked)))
+        agree &= abs(json.loads(output)["answers"][0]["reached"][1] - answer.reached[1]) < 1e-5
+    medians = statistics.median(ours), "SCIP on all worlds", statistics.median(theirs)
+    return Comparison("`setbayes ask`, a graph on 9 to 11 variables", *medians, 2, agree)
 
 
 def comparisons(options):

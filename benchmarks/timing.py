@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
         answers = {True: "agree", False: "DIFFER", None: ""}[self.agree]
         cells = [self.task, f"{self.ours:.3g} s", self.peer, f"{self.theirs:.3g} s"]
         cells += [f"{self.ratio:.3g}{wanted}", answers, self.note]
-        return f"| {' | '.join(cells)} |" + " SHORT" * self.falls_short
+        return f"| {' | '.join(cells)} |" + " SHORT" * bool(self.falls_short)
 
 
 def timed(work, repeats=1):
@@ -87,5 +87,5 @@ def main(*benchmarks):
     for comparisons in benchmarks:
         for comparison in comparisons(options):
             print(comparison, flush=True)
-            short |= comparison.falls_short
+            short |= bool(comparison.falls_short)
     sys.exit(short)
