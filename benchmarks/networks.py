@@ -63,7 +63,8 @@ def sampled_by_pyagrum(path, question):
     network.intervalToCredal()
     engine = pyagrum.CNMonteCarloSampling(network)
     (target, value), *evidence = re.findall(r'(\w+) = "?([^\s")|]+)', question)
-    for name, seen in evidence:
+    # Without any evidence it returns [1, 0], so it is given some that says nothing.
+    for name, seen in evidence or [(target, [1.0] * lower.variable(target).domainSize())]:
         engine.addEvidence(name, seen)
     engine.setMaxTime(SAMPLING_SECONDS)
     engine.makeInference()

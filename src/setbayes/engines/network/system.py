@@ -17,7 +17,13 @@ from setbayes.compile.factors import Array
 from setbayes.compile.space import Space
 from setbayes.engines.network.ascent import Ascent
 from setbayes.engines.network.member import Member
-from setbayes.engines.network.polytree import Messages, TooManyError, is_polytree, posteriors
+from setbayes.engines.network.polytree import (
+    Messages,
+    TooManyError,
+    is_polytree,
+    posteriors,
+    with_payoff,
+)
 from setbayes.engines.network.query import Query, payoff_of, query_of
 from setbayes.engines.network.stages import Box, stages_of
 from setbayes.engines.network.tables import Picks, Table, Tables, calibrated
@@ -27,6 +33,7 @@ from setbayes.model import expressions as ex
 from setbayes.model.knowledge import Statement
 
 T = TypeVar("T")
+_Solved = tuple[float, float, Picks, str]  # a limit, a value, its corners, and the method
 _KEPT = 4  # queries, and searches that time cut short
 _FEW_MESSAGES, _MANY_MESSAGES = 2**12, 2**23  # numbers in one step
 _GLANCE = 0.02  # seconds of search before many messages are tried
@@ -57,8 +64,22 @@ class _Compiled:
         except LimitError:
             return None
 
-    def messages(self, most: int) -> Messages | None:
-        if not any(self.tried.values()) and most not in self.tried and is_polytree(self.query):
+    def by_messages(self, payoffs: Array, most: int) -> _Solved | None:
+        """None if the query has loops, or a step would take over `most` numbers."""
+        if not is_polytree(self.query):
+            return None
+        with suppress(TooManyError), np.errstate(under="ignore"):
+            messages: Messages | None
+            if most > _FEW_MESSAGES and (bet := with_payoff(self.query, payoffs)):
+                messages, payoffs = posteriors(bet, most), np.array([payoffs.max(), payoffs.min()])
+            elif not (messages := self._messages(most)):
+                return None
+            value, picks = messages.highest(payoffs)
+            return value, value, picks, _MESSAGES
+        return None
+
+    def _messages(self, most: int) -> Messages | None:
+        if not any(self.tried.values()) and most not in self.tried:
             try:
                 self.tried[most] = posteriors(self.query, most)
             except TooManyError:
@@ -123,33 +144,29 @@ class NetworkSystem:
         member.known[term.quantity, term.given] = value
         return Optimum(max(limit, value), value, member, False, compiled.forcing, method)
 
-    def _solved(
-        self, term: ex.Term, compiled: _Compiled, payoffs: Array
-    ) -> tuple[float, float, Picks, str]:
-        """A limit, a value, the corners that give it, and the method."""
+    def _solved(self, term: ex.Term, compiled: _Compiled, payoffs: Array) -> _Solved:
         tables = compiled.query.tables
         if all(table.is_precise for table in tables.values()) and compiled.posterior is not None:
             value = float((compiled.posterior * payoffs).sum())
             return value, value, {}, "exact inference in a Bayesian network"
-        if not (messages := compiled.messages(_FEW_MESSAGES)):
-            ascent = self._paused.pop(term, None) or Ascent(compiled.stages, payoffs)
-            with suppress(OutOfTimeError, FloatingPointError), np.errstate(under="raise"):
-                if any(stage.node is None for stage in compiled.stages):
-                    ascent.relax(lambda picks: self._value(term, picks))
-                    return ascent.limit, ascent.reached, ascent.picks, _SEARCH
-                if is_polytree(compiled.query):
-                    with suppress(OutOfTimeError, FloatingPointError), clock.limit(_GLANCE):
-                        ascent.run()
-                    with np.errstate(under="ignore"):
-                        messages = None if ascent.is_closed else compiled.messages(_MANY_MESSAGES)
-                if not messages:
-                    ascent.run()
-            if not messages:
-                if not ascent.is_closed:
-                    self._keep(self._paused, term, ascent)
+        if found := compiled.by_messages(payoffs, _FEW_MESSAGES):
+            return found
+        ascent = self._paused.pop(term, None) or Ascent(compiled.stages, payoffs)
+        with suppress(OutOfTimeError, FloatingPointError), np.errstate(under="raise"):
+            if any(stage.node is None for stage in compiled.stages):
+                ascent.relax(lambda picks: self._value(term, picks))
                 return ascent.limit, ascent.reached, ascent.picks, _SEARCH
-        value, picks = messages.highest(payoffs)
-        return value, value, picks, _MESSAGES
+            if is_polytree(compiled.query):
+                with suppress(OutOfTimeError, FloatingPointError), clock.limit(_GLANCE):
+                    ascent.run()
+                if not ascent.is_closed and (
+                    found := compiled.by_messages(payoffs, _MANY_MESSAGES)
+                ):
+                    return found
+            ascent.run()
+        if not ascent.is_closed:
+            self._keep(self._paused, term, ascent)
+        return ascent.limit, ascent.reached, ascent.picks, _SEARCH
 
     def _value(self, term: ex.Term, picks: Picks) -> float | None:
         with suppress(LimitError), np.errstate(under="ignore"):
