@@ -50,8 +50,8 @@ def our_answer(path, question):
     return sb.bounds(sb.read(path, epsilon=EPSILON), question).to_json()
 
 
-def sampled_by_pyagrum(path, question):
-    """Its Monte Carlo method, the only one that it has for variables with many values."""
+def by_pyagrum(path, question):
+    """By loopy propagation where all variables have two values, and else by Monte Carlo."""
     import pyagrum
 
     lower, upper = pyagrum.loadBN(str(path)), pyagrum.loadBN(str(path))
@@ -61,10 +61,11 @@ def sampled_by_pyagrum(path, question):
         upper.cpt(node).fillWith((table + EPSILON).ravel().tolist())
     network = pyagrum.CredalNet(lower, upper)
     network.intervalToCredal()
-    engine = pyagrum.CNMonteCarloSampling(network)
+    if binary := lower.maxVarDomainSize() == 2:
+        network.computeBinaryCPTMinMax()
+    engine = (pyagrum.CNLoopyPropagation if binary else pyagrum.CNMonteCarloSampling)(network)
     (target, value), *evidence = re.findall(r'(\w+) = "?([^\s")|]+)', question)
-    # Without any evidence it returns [1, 0], so it is given some that says nothing.
-    for name, seen in evidence or [(target, [1.0] * lower.variable(target).domainSize())]:
+    for name, seen in evidence:
         engine.addEvidence(name, seen)
     engine.setMaxTime(SAMPLING_SECONDS)
     engine.makeInference()
@@ -73,11 +74,13 @@ def sampled_by_pyagrum(path, question):
 
 
 def peer_result(path, question, reached):
-    """Its seconds, and by how much it falls short of values that members reach."""
+    """Its seconds, and how far it is from the best values that members reach."""
     try:
-        seconds, (low, high), _ = in_own_process(sampled_by_pyagrum, path, question)
+        seconds, (low, high), _ = in_own_process(by_pyagrum, path, question)
     except Exception:  # it cannot read some files, and dies on others
         return math.nan, "pyAgrum fails"
+    if low > high:
+        return seconds, f"pyAgrum returns [{low:g}, {high:g}]"
     return seconds, f"pyAgrum's error {max(abs(low - reached[0]), abs(high - reached[1])):.2g}"
 
 
@@ -101,7 +104,7 @@ def with_loops(folder):
         theirs, error = peer_result(path, question, (low, high))
         note = f"{answer['status']}, gap {gap:.1g}; {error}"
         task = f"{path.stem}, " + ("root given leaf" if "|" in question else "leaf")
-        yield Comparison(task, seconds, "pyAgrum's sampling", theirs, None, agree, note)
+        yield Comparison(task, seconds, "pyAgrum", theirs, None, agree, note)
     met = closed >= 20 and widest < 0.02 and peak < 2000
     note = f"{closed} of {len(rows)} closed, widest gap {widest:.2g}, at most {peak} MB"
     yield Comparison("networks with loops", math.nan, "", math.nan, None, met, note)

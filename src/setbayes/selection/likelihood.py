@@ -4,6 +4,7 @@ A model reads the statements as counts of events, so that the log-likelihood is
 Σ count · log P(event | condition). All members with the best such probabilities are picked.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -25,7 +26,7 @@ from setbayes.sets.base import CredalSet
 from setbayes.sets.derived import Approximate
 from setbayes.sets.points import Empty
 from setbayes.sets.polytope import Polytope
-from setbayes.solvers.log_mixture import likeliest_mixture
+from setbayes.solvers.log_mixture import likeliest_mixture, matters, rough_shares
 
 _GAP = 1e-20  # of the total count: a member that gains no more than this is not tried
 _SAME = 1e-9
@@ -181,8 +182,18 @@ def _best_values(credal: Polytope, group: Sequence[Count]) -> tuple[Array | None
     if any(corner is None or not corner[index] for index, corner in enumerate(corners)):
         return None, False
     found = dict.fromkeys(tuple(corner) for corner in corners if corner is not None)
-    while True:
+    while True:  # in floating point first
         clock.progress(f"raising the likelihood, with {len(found)} members in hand")
+        points = np.array(list(found), float).T
+        shares = rough_shares(points, weights)
+        slopes = weights / (points @ shares)
+        corner = favoured(np.array([Fraction(f"{slope:.10e}") for slope in slopes]))
+        assert corner is not None
+        if slopes @ corner - 1 <= _SAME or tuple(corner) in found:
+            found = dict.fromkeys(itertools.compress(found, matters(points, shares, _SAME)))
+            break
+        found[tuple(corner)] = None
+    while True:
         values = likeliest_mixture(np.array(list(found)).T, weights)
         corner = favoured(weights / values)
         assert corner is not None

@@ -33,16 +33,18 @@ def formulas_of(blocks: Classes, rows: Sequence[Row]) -> list[Expr]:
     if blocks.space.cells(variables) <= max(_LISTED, blocks.count):
         worlds = blocks.by_values(variables)
         features = [_of_variable(worlds, number) for number in variables]
-        plain = list(_covers(blocks.holding(worlds), features, _LONG))
-    if not rows or all(map(_is_simple, plain)):
+        plain = list(_covers(blocks.holding(worlds), features, _LONG, complete=True))
+    if not rows or all(_is_simple(formula, blocks.count) for formula in plain):
         return list(filter(None, plain))
     pairs = zip(plain, _quoted(blocks, rows), strict=True)
     return [min(filter(None, pair), key=_length) for pair in pairs]
 
 
-def _is_simple(formula: Expr | None) -> bool:
-    """A mere conjunction of values."""
-    return formula is not None and not isinstance(formula, ex.Or)
+def _is_simple(formula: Expr | None, blocks: int) -> bool:
+    """A mere conjunction of values, or a few of them where the blocks are so many that the
+    statements' own words would make long names too."""
+    conjunctions = len(formula.operands) if isinstance(formula, ex.Or) else 1
+    return formula is not None and conjunctions <= max(1, blocks // _LONG * 4)
 
 
 def _length(formula: Expr) -> float:
@@ -83,8 +85,13 @@ def _of_quantity(quantity: Expr, values: Array) -> _Feature:
     return _Feature(numbers, lambda some: ex.disjunction(map(equals, some)))
 
 
-def _covers(labels: Array, features: Sequence[_Feature], most: int) -> Iterator[Expr | None]:
-    """For each label, at most so many conjunctions that hold at just the points which have it."""
+def _covers(
+    labels: Array, features: Sequence[_Feature], most: int, complete: bool = False
+) -> Iterator[Expr | None]:
+    """For each label, at most so many conjunctions that hold at just the points which have it.
+
+    If `complete`, every combination of the features' values is a point.
+    """
     table = np.array([feature.values for feature in features], int).reshape(-1, len(labels))
     counts = [feature.values.max() + 1 for feature in features]
     singles = [
@@ -98,7 +105,7 @@ def _covers(labels: Array, features: Sequence[_Feature], most: int) -> Iterator[
         found: list[Expr] = []
         while len(points) and len(found) <= most:
             start = table[:, points[0]]
-            if not thorough:
+            if not thorough or (complete and len(points) == 1 and not found):
                 found.append(ex.conjunction(map(list.__getitem__, singles, start.tolist())))
                 points = points[1:]
                 continue

@@ -1,6 +1,7 @@
 """The mixture of given points that maximises a weighted sum of logarithms."""
 
 import decimal
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
@@ -10,44 +11,56 @@ from setbayes import clock
 from setbayes.solvers.highs import Array
 from setbayes.solvers.rational import eliminate
 
-_DIGITS = 120
+_DIGITS, _STEPS = 120, 1000
+_ROUGH_GAP = 1e-11
 _GAP = decimal.Decimal("1e-50")  # of the least weight
 _NOTHING = decimal.Decimal("1e-20")  # a point that adds less to every coordinate is left out
 
 
-def likeliest_mixture(points: Array, weights: Array) -> Array:
-    """The y = points @ shares with the greatest Σ weight · log y, for weights that sum to 1.
+def rough_shares(points: Array, weights: Array) -> Array:
+    """The shares with the greatest Σ weight · log (points @ shares), for weights that sum to 1."""
+    with np.errstate(all="ignore"):
+        return _shares(points.astype(float), weights.astype(float), _ROUGH_GAP, np.linalg.solve)
 
-    All are fractions. The result is exactly a mixture, and exactly the best one if its shares
-    are simple fractions.
+
+def likeliest_mixture(points: Array, weights: Array) -> Array:
+    """That mixture itself, from fractions and in fractions.
+
+    It is exactly a mixture, and exactly the best one if its shares are simple fractions.
     """
     with decimal.localcontext(decimal.Context(prec=_DIGITS)):
         rounded: Any = np.frompyfunc(lambda x: decimal.Decimal(x.numerator) / x.denominator, 1, 1)
         matrix = rounded(points)
-        shares = _shares(matrix, rounded(weights))
-        parts = matrix * shares
-        shares[(parts <= _NOTHING * parts.sum(axis=1, keepdims=True)).all(axis=0)] = 0
+        shares = _shares(matrix, rounded(weights), _GAP * rounded(weights.min()), eliminate)
+        shares[~matters(matrix, shares, _NOTHING)] = 0
         simple = np.array([_simplest(share) for share in shares / shares.max()])
     return points @ simple / simple.sum()
 
 
-def _shares(points: Array, weights: Array) -> Array:
+def matters(points: Array, shares: Array, least: Any) -> Array:
+    """The points that make up more than the `least` part of some coordinate."""
+    parts = points * shares
+    return (parts > least * parts.sum(axis=1, keepdims=True)).any(axis=0)
+
+
+def _shares(points: Array, weights: Array, wanted: Any, solve: Callable[..., Array]) -> Array:
     """Primal-dual Newton steps on Σ weight · log y - Σ share, whose maximum has Σ share = 1."""
-    shares = np.full(points.shape[1], 1 / decimal.Decimal(points.shape[1]))
+    shares = np.full(points.shape[1], weights.sum() / points.shape[1])
     rates = shares / shares
-    while True:
+    for _ in range(_STEPS):
         clock.check()
         values = points @ shares
         slopes = (weights / values) @ points - 1
         gap = max((shares * rates).max(), (shares * abs(slopes + rates)).max())
-        if gap < _GAP * weights.min():
-            return shares
+        if gap < wanted:
+            break
         aim = gap / 100 / shares
         curvature = (points.T * (weights / values**2)) @ points + np.diag(rates / shares)
-        step = eliminate(curvature, slopes + aim)
+        step = solve(curvature, slopes + aim)
         change = aim - rates * (1 + step / shares)
         shortened = max(1, -(step / shares).min() * 100 / 99, -(change / rates).min() * 100 / 99)
         shares, rates = shares + step / shortened, rates + change / shortened
+    return shares
 
 
 def _simplest(number: decimal.Decimal) -> Fraction:
