@@ -48,7 +48,7 @@ def test_a_data_frame():
         ("act,snow,not snow\nx,1,2\n", 1, "'snow' is not in the knowledge"),
         ("act,wind,sky = grey\nx,1,2\n", 1, "overlaps 'wind'"),
         ("act,wind\nx,1\n", 1, "no payoff for 'not wind'"),
-        ("sky,x\nclear,1\nblue,2\n", 3, "sky has no value 'blue'"),
+        ("sky,x\nclear,1\nblue,2\n", 3, "'blue' is not a value of sky"),
         ("sky,x\nclear,1\nclear,2\n", 3, "overlaps"),
         ("sky,wnd,x\nclear,true,1\nclear,false,2\ngrey,true,1\ngrey,false,2\n", 1, "'wnd'"),
         ("act,snow,utility\nx,true,1\n", 1, "'snow' is no variable"),
@@ -71,3 +71,9 @@ def test_any_bytes_give_a_decision_or_our_own_error(write):
         with suppress(sb.InputError):
             decided += bool(sb.decide(credal, write(bytes(data), "payoffs.csv")).maximal)
     assert decided
+
+
+@pytest.mark.parametrize("table", ["ACT,DRY,Wet\ngo,3,1", "Summer,go\nDRY,3\nwet,1"])
+def test_states_may_be_in_another_letter_case(write, table):
+    kb = sb.parse("var summer: dry, wet; P(summer = dry) = 0.5")
+    assert sb.decide(kb, write(table, "payoffs.csv")).acts["go"].lower == 2

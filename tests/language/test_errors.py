@@ -138,3 +138,21 @@ def test_any_bytes_give_a_result_or_our_error(tmp_path_factory, data):
         assert sb.read(path).variables[0].name == "a"
     except sb.InputError as error:
         assert error.line >= 1
+
+
+def test_a_name_in_full_width_letters_is_a_slip():
+    with pytest.raises(sb.InputError, match="case from 'fever'"):
+        sb.parse("P(fever) = 0.1; P(ｆｅｖｅｒ) = 0.2")
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (["var a0: 1..3", *(f"let a{n + 1} = a{n} * a{n}" for n in range(40))], "1000 factors"),
+        (["let a0 = P(x)", *(f"let a{n + 1} = a{n} * a{n}" for n in range(40))], "1000 factors"),
+        ([f"var x{n}: 1..100000" for n in range(500)], "values in all"),
+    ],
+)
+def test_small_text_cannot_ask_for_vast_memory(lines, cause):
+    with pytest.raises(sb.InputError, match=cause):
+        sb.parse("\n".join(lines))

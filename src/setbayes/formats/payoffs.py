@@ -19,16 +19,15 @@ from setbayes.errors import InputError, Place
 from setbayes.formats.kb.reader import act_named_like_variable, read_formula, read_quantity
 from setbayes.formats.kb.tokens import Source
 from setbayes.formats.tables import Row, Table, TableLike, folded, read_table
+from setbayes.formats.values import position_in, position_of
 from setbayes.model import expressions as ex
-from setbayes.model.expressions import Expr, Variable
+from setbayes.model.expressions import Expr
 from setbayes.model.knowledge import Act, Knowledge
-from setbayes.model.numbers import exact
-from setbayes.model.wording import show, show_value
+from setbayes.model.wording import show
 
 _ACT = ("act", "acts", "action", "decision", "option")
 _STATE = ("state", "states", "event", "world")
 _UTILITY = ("utility", "payoff")
-_TRUTHS = {"true": 0, "yes": 0, "1": 0, "false": 1, "no": 1, "0": 1}
 _MOST_WORLDS = limits.TABLE_CELLS // 64  # of the variables that a table speaks of
 
 
@@ -63,8 +62,10 @@ class _Reader:
             for column, title in enumerate(table.header)
             if title or not column or any(row.text(column) for row in self.rows)
         ]
-        named = {variable.name: variable for variable in knowledge.variables}
-        self.variables = {c: named[t] for c, t in enumerate(table.header) if t in named}
+        named = {folded(v.name): v for v in knowledge.variables}
+        named |= {variable.name: variable for variable in knowledge.variables}
+        titles = enumerate(title if title in named else folded(title) for title in table.header)
+        self.variables = {column: named[title] for column, title in titles if title in named}
         self._numbers: dict[str, Fraction] = {}
 
     def _titled(self, titles: Sequence[str]) -> int | None:
@@ -163,7 +164,9 @@ class _Reader:
 
     def _states(self, rows: Sequence[Row], state: int | None) -> list[_State]:
         if state is None:
-            worlds = ({v: _value(row, c, v) for c, v in self.variables.items()} for row in rows)
+            worlds = (
+                {v: position_in(row, c, v) for c, v in self.variables.items()} for row in rows
+            )
             events = list(map(ex.world_formula, worlds))
         else:
             events = self._events([r.text(state) for r in rows], [r.source(state) for r in rows])
@@ -172,7 +175,7 @@ class _Reader:
     def _events(self, texts: Sequence[str], sources: Sequence[Source]) -> list[Expr]:
         """Values of the one variable that has them all, or else formulas."""
         fitting = [
-            v for v in self.knowledge.variables if all(_position(v, t) is not None for t in texts)
+            v for v in self.knowledge.variables if all(position_of(v, t) is not None for t in texts)
         ]
         complete = [v for v in fitting if len(v.values) == len(texts)] or fitting
         if complete[1:]:
@@ -182,29 +185,8 @@ class _Reader:
                 f"write them like {show(complete[0].at(0))}"
             )
         if complete:
-            return [complete[0].at(_position(complete[0], text) or 0) for text in texts]
+            return [complete[0].at(position_of(complete[0], text) or 0) for text in texts]
         return [read_formula(source, self.knowledge) for source in sources]
-
-
-def _position(variable: Variable, text: str) -> int | None:
-    if variable.is_boolean:
-        return _TRUTHS.get(folded(text))
-    if text in variable.values:
-        return variable.values.index(text)
-    with suppress(ValueError):
-        return variable.values.index(exact(text))
-    return None
-
-
-def _value(row: Row, column: int, variable: Variable) -> int:
-    text = row.text(column)
-    position = _position(variable, text)
-    if position is None and variable.is_numeric:
-        position = _position(variable, row.numeral(column))
-    if position is None:
-        values = ", ".join(map(show_value, variable.values[:12]))
-        raise row.error(f"{variable.name} has no value '{text}'; use one of: {values}", column)
-    return position
 
 
 class _Partition:

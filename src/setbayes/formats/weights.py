@@ -9,15 +9,12 @@ from fractions import Fraction
 
 from setbayes import clock, limits
 from setbayes.formats.kb.names import likely
-from setbayes.formats.tables import Row, Table, TableLike, read_table
+from setbayes.formats.tables import Table, TableLike, read_table
+from setbayes.formats.values import position_in
 from setbayes.model.expressions import Variable
-from setbayes.model.wording import show_name, show_value
+from setbayes.model.wording import show_name
 
 _WEIGHTS = ("probability", "prob", "p", "count", "counts", "n", "freq", "frequency", "weight")
-_TRUTHS = {
-    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0"], 0),
-    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0"], 1),
-}
 
 Counts = dict[tuple[int, ...], Fraction]
 
@@ -44,7 +41,7 @@ def read_weights(
         clock.check()
         for variable, column in columns.items():
             if (column, row.text(column)) not in known:
-                known[column, row.text(column)] = _position(variable, row, column)
+                known[column, row.text(column)] = position_in(row, column, variable)
         if (count := row.number(weight)) < 0:
             raise row.error("a count or probability cannot be negative; correct it", weight)
         counts[tuple(known[column, row.text(column)] for column in columns.values())] += count
@@ -73,27 +70,3 @@ def _weight_column(
     if not columns:
         raise table.error(f"no column is a variable; add one for any of: {', '.join(missing[:8])}")
     return weight
-
-
-def _position(variable: Variable, row: Row, column: int) -> int:
-    text = row.text(column)
-    if variable.is_boolean:
-        found = [_TRUTHS[text.lower()]] if text.lower() in _TRUTHS else []
-    elif variable.is_numeric:
-        number = row.number(column)
-        found = [index for index, value in enumerate(variable.values) if value == number]
-    else:
-        names = [
-            value if isinstance(value, str) else show_value(value) for value in variable.values
-        ]
-        found = [index for index, name in enumerate(names) if name == text] or [
-            index for index, name in enumerate(names) if name.casefold() == text.casefold()
-        ]
-    if len(found) != 1:
-        values = ", ".join(map(show_value, variable.values[:12])) + " .." * bool(
-            variable.values[12:]
-        )
-        raise row.error(
-            f"'{text}' is not a value of {variable.name}; write one of: {values}", column
-        )
-    return found[0]

@@ -23,7 +23,7 @@ from setbayes.engines.distributions import NEVER
 from setbayes.errors import LimitError
 from setbayes.solvers.bilinear import ONE, Bilinear, Box, Draft
 
-UNKNOWNS = 2_500  # Newton's method is dense
+UNKNOWNS = 1_000  # Newton's method is dense
 TIES = 64
 _TIE = 1e-12  # of the entropy
 _MARGIN = 1e-8  # of the entropy: what linear programs can tell apart

@@ -100,6 +100,7 @@ def _quadratic(
     outer, strengths, inner = np.linalg.svd(level)
     rank = int((strengths > 1e-11).sum())
     free = inner[rank:].T
+    clock.check()
     bends, axes = np.linalg.eigh(free.T @ curvature @ free)
     basis = free @ axes / np.sqrt(np.abs(bends).clip(1e-6))
     best, faces = basis.T @ slopes, rising @ basis
@@ -107,6 +108,7 @@ def _quadratic(
     felt = np.linalg.norm(rising @ free, axis=1) > 1e-10
     pushes = np.zeros(len(room))
     if felt.any():
+        clock.check()
         matrix = np.vstack([faces[felt].T, -(room + faces @ best)[felt]]) / lengths[felt]
         weights = nnls(matrix, np.eye(len(matrix))[-1], maxiter=30 * matrix.shape[1])[0]
         pushes[felt] = weights / lengths[felt] / max(1 - matrix[-1] @ weights, 1e-300)

@@ -1,6 +1,8 @@
 """The names of a text, and the checks that keep a slip from becoming a new variable."""
 
 import difflib
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -109,9 +111,9 @@ class Names:
                 )
 
     def _check_letter_case(self) -> None:
-        spelling = {name.casefold(): name for name in [*self.declared, *self.definitions]}
+        spelling = {_look(name): name for name in [*self.declared, *self.definitions]}
         for name, use in self.undeclared.items():
-            other = spelling.setdefault(name.casefold(), name)
+            other = spelling.setdefault(_look(name), name)
             if other != name:
                 raise self._slip(use.first, other, "differs only in letter case from")
 
@@ -148,3 +150,10 @@ def _patterns(name: str) -> list[tuple[int, int]]:
     return (
         [(hash(name[:start]), hash(name[end:])) for start, end in gaps] if len(name) < 200 else []
     )
+
+
+def _look(name: str) -> str:
+    """The same for names that differ only in letter case, or in full-width forms."""
+    return re.sub(
+        "[\uff01-\uffee]+", lambda wide: unicodedata.normalize("NFKC", wide[0]), name
+    ).casefold()

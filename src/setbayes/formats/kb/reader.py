@@ -12,7 +12,18 @@ from setbayes.formats.kb.formulas import interval_ends, is_truth, refuse_decimal
 from setbayes.formats.kb.names import Names
 from setbayes.formats.kb.syntax import Item, Node, parse_expression, parse_items
 from setbayes.formats.kb.tokens import Source, Token
-from setbayes.model.expressions import ONE, Expr, Value, Variable, terms_of
+from setbayes.model.expressions import (
+    ONE,
+    Expr,
+    Named,
+    Product,
+    Quotient,
+    Value,
+    Variable,
+    fold,
+    is_formula,
+    terms_of,
+)
 from setbayes.model.graphs import acyclic_graph
 from setbayes.model.knowledge import (
     Act,
@@ -90,6 +101,8 @@ class _Reader:
         self.meaning = Claims(self.names, parameters)
         self.statements = list(base.statements)
         self.experts = list(base.experts)
+        self.values = 0
+        self.degrees: dict[Expr, int] = {}
 
     def read(self, items: Sequence[Item]) -> Knowledge:
         """Declarations come first and acts and questions last, wherever they stand."""
@@ -129,9 +142,7 @@ class _Reader:
                 for node in item.nodes[0].listed():
                     self.names.lookup(node.operators[0])
             elif item.kind == "LET" and item.name:
-                self.names.define(
-                    item.name, self.meaning.definition(item.name.value, item.nodes[0])
-                )
+                self._define(item.name, item.nodes[0])
             elif expert is not None:
                 raise item.first.error("an expert holds only statements; move this line outside")
             elif item.kind == "EXPERT" and item.name:
@@ -146,9 +157,30 @@ class _Reader:
     def _declare(self, item: Item) -> None:
         values = self._values(item.nodes[1]) if item.nodes[1:] else (True, False)
         for node in item.nodes[0].listed():
+            self.values += len(values)
+            if self.values > limits.ALL_VALUES:
+                raise node.error(
+                    f"the variables may have {limits.ALL_VALUES} values in all; group them coarser"
+                )
             if not node.is_name or is_truth(node):
                 raise node.error("expected a name; write var rain, or var die: 1..6")
             self.names.declare(node.first, Variable(node.name, values))
+
+    def _define(self, name: Token, node: Node) -> None:
+        """Lets that square each other would make numbers too long for any memory."""
+        named = self.meaning.definition(name.value, node)
+
+        def degree(part: Expr, below: list[int]) -> int:
+            if isinstance(part, Product | Quotient):
+                return sum(below)
+            if type(part) is Named:
+                return self.degrees.get(part, 1)
+            return 1 if is_formula(part) else max(below, default=1)
+
+        self.degrees[named] = fold(named.operands[0], degree, lambda e: type(e) is Named)
+        if self.degrees[named] > limits.DEGREE:
+            raise name.error(f"a let may multiply {limits.DEGREE} factors; lower its power")
+        self.names.define(name, named)
 
     def _values(self, node: Node) -> tuple[Value, ...]:
         listed = (node.operands[0] if node.kind in ("{", "[") else node).listed()
