@@ -68,7 +68,7 @@ def draw_answers(axes: Axes, answers: Sequence[Answer]) -> None:
     ends = [end for answer in answers for end in (answer.lower, answer.upper)]
     unit = all(answer.question.lower().startswith("p") for answer in answers)
     _frame(axes, [answer.question for answer in answers], ends, unit)
-    _notes(axes, [_range(answer.lower, answer.upper) for answer in answers])
+    _notes(axes, [_range(*answer.shown()) for answer in answers])
     for row, answer in enumerate(answers):
         if answer.status == "open":
             look: dict[str, Any] = {"facecolor": "white", "edgecolor": FAINT, "hatch": "///"}

@@ -122,10 +122,18 @@ class Answer(Result):
     def _ends(self) -> Json:
         return {"lower": finite(self.lower), "upper": finite(self.upper)}
 
+    def shown(self) -> tuple[float, float]:
+        """The ends for people. A tight end differs from the value reached only in digits that are
+        not shown, so that value stands for it, or else 0 if it lies between the two."""
+        low, high = self.reached
+        if self.status != "tight" or low is None or high is None:
+            return self.lower, self.upper
+        return low * (not self.lower <= 0 <= low), high * (not high <= 0 <= self.upper)
+
     def brief(self) -> str:
         """As one cell of a table. An estimate gets only the digits that it has earned."""
         if not self.error:
-            return span(self.lower, self.upper) + " (open)" * (self.status == "open")
+            return span(*self.shown()) + " (open)" * (self.status == "open")
         places = -math.floor(math.log10(self.error))
         return f"{span(round(self.lower, places), round(self.upper, places))} ± {self.error:.1g}"
 
@@ -148,8 +156,8 @@ class Answer(Result):
                 f"{low} and {high}. A longer --time-limit may close the gap."
             )
         if self.reasons:
-            blocks += self.reasons[0].report(f"{self.question} >= {digits(self.lower)}")
-            blocks += self.reasons[1].report(f"{self.question} <= {digits(self.upper)}")
+            for reason, sign, end in zip(self.reasons, (">=", "<="), self.shown(), strict=True):
+                blocks += reason.report(f"{self.question} {sign} {digits(end)}")
         return blocks
 
 
@@ -202,7 +210,7 @@ def impossible_note(conditions: tuple[str, ...]) -> list[Block]:
 
 
 def _row(answer: Answer, rules: list[str]) -> list[str]:
-    ends = span(answer.lower, answer.upper).strip("[]").split(", ")
+    ends = span(*answer.shown()).strip("[]").split(", ")
     if answer.error:
         ends = [answer.brief()]
     status: str = answer.status
