@@ -64,6 +64,10 @@ def test_criteria_and_their_grounds(seed, experts, acts):
             assert slow.highest(parts, evidence, behind) < 1e-15
 
 
+def test_the_hull_does_not_admit_an_act_that_is_best_only_on_an_excluded_edge():
+    test_criteria_and_their_grounds(10241, 2, 4)
+
+
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])
 @pytest.mark.parametrize("experts, acts", [(0, 3), (0, MANY), (2, 3)])
 def test_randomised_acts_reach_their_value_and_none_does_better(seed, experts, acts):

@@ -51,6 +51,10 @@ class Distribution(ABC):
     def variables(self) -> tuple[Variable, ...]:
         return self.space.variables
 
+    def edge(self) -> Distribution:
+        """The limit that this member stands in for, where strict inequalities exclude it."""
+        return self
+
     def expectation(self, quantity: Expr, given: Expr = ex.TRUE) -> Number | None:
         """None where the condition has probability zero."""
         total = self.mean(self.space.gamble(quantity, given))
@@ -298,6 +302,9 @@ class Mixture(Distribution):
         share = Fraction(1, len(members))
         return Mixture([(share, member) for member in members]) if members[1:] else members[0]
 
+    def edge(self) -> Distribution:
+        return Mixture([(share, part.edge()) for share, part in self.parts])
+
     def mean(self, gamble: Gamble) -> Number:
         used = {variable for scope in gamble.scopes for variable in scope}
         if (
@@ -323,11 +330,24 @@ class Mixture(Distribution):
         return dict(sums)
 
 
+class Approach(Mixture):
+    """A point on the edge of an open set, moved a hair towards a member."""
+
+    def __init__(self, edge: Distribution, member: Distribution, hair: Number) -> None:
+        super().__init__([(1 - hair, edge), (hair, member)])
+
+    def edge(self) -> Distribution:
+        return self.parts[0][1]
+
+
 class Conditioned(Distribution):
     """Another distribution, given evidence to which it gives positive probability."""
 
     def __init__(self, before: Distribution, evidence: Expr) -> None:
         self.space, self.before, self.evidence = before.space, before, evidence
+
+    def edge(self) -> Distribution:
+        return Conditioned(self.before.edge(), self.evidence)
 
     def mean(self, gamble: Gamble) -> Number:
         allowed = self.space.gamble(self.evidence)

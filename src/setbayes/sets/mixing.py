@@ -19,7 +19,7 @@ from setbayes.compile.factors import Array
 from setbayes.engines.distributions import Distribution, Mixture, Number
 from setbayes.model.expressions import ZERO, term
 from setbayes.model.knowledge import Range, Statement
-from setbayes.sets.image import Image, Weights, combination
+from setbayes.sets.image import Image, Peak, Weights, combination
 from setbayes.solvers.games import Game, RoughGame, Strategies, solve_exactly
 
 Blocks = Sequence[tuple[Fraction, Image]]  # images through the same quantities; weights sum to 1
@@ -69,6 +69,9 @@ def best_mixture(
 def admitting(blocks: Blocks, rows: Sequence[Weights]) -> tuple[bool, Mix]:
     """Whether some mixture makes every row 0 or more, as nearly as the sets can tell."""
     mix = best_mixture(blocks, rows, sign_only=True)
+    if mix.exact and mix.reached < 0 < mix.limit:  # members a hair from an edge cannot tell
+        closed = best_mixture([(weight, _Closure(image)) for weight, image in blocks], rows)
+        mix = mix._replace(limit=closed.limit, direction=closed.direction)
     if mix.is_negative or mix.reached >= 0 or not mix.exact or mix.limit > 0:
         return not mix.is_negative, mix
     # A limit of 0 that strict inequalities keep from being reached: only members at their
@@ -82,6 +85,22 @@ def admitting(blocks: Blocks, rows: Sequence[Weights]) -> tuple[bool, Mix]:
         return False, mix
     admitted, narrower = admitting(faces, rows)
     return admitted, narrower if admitted else mix
+
+
+class _Closure(Image):
+    """An image with the edges that its members approach."""
+
+    def __init__(self, image: Image) -> None:
+        super().__init__(image.credal, image.quantities)
+        self.image = image
+
+    def _highest(self, weights: Weights) -> Peak:
+        peak = self.image.highest(weights)
+        if peak.point is None:
+            return peak
+        point = self.meet(self.image.members[peak.point].edge())
+        reached = self.value(point, weights)
+        return peak._replace(reached=reached, point=point, blur=peak.blur * (reached < peak.limit))
 
 
 Column = tuple[int, int]  # a block, and a point of its image

@@ -15,7 +15,7 @@ from setbayes.compile.factors import Gamble, Scope, linear_combination
 from setbayes.compile.plan import TooWideError, plan_for
 from setbayes.compile.rows import Row, rows_of
 from setbayes.compile.space import Space
-from setbayes.engines.distributions import Distribution, Mixture, size_of
+from setbayes.engines.distributions import Approach, Distribution, Mixture, size_of
 from setbayes.engines.linear.entropy import Centre, inner_member
 from setbayes.engines.linear.layout import program_for, scopes_of
 from setbayes.engines.linear.local import Windows
@@ -185,7 +185,7 @@ class LinearSystem:
             return best
         share, size = _NEARLY, size_of(best.reached) or size_of(objective.value(centre))
         while True:
-            member = Mixture([(1 - share, edge), (share, centre)])
+            member = Approach(edge, centre, share)
             value = objective.value(member)
             if value is not None and size_of(value - best.reached) <= _NEARLY * (size or 1):
                 return replace(best, reached=min(value, best.limit), member=member)
