@@ -19,7 +19,7 @@ KINDS = {
     "unions": ("unions/test_unions", 1500, lambda t, s: t["compare"](s)),
     "curved": ("curved/test_against_pool", 1200, lambda t, s: t["compare"](s, seconds=3)),
     "curved-rare": ("curved/test_against_pool", 400, lambda t, s: t["compare"](s, RARE, 3)),
-    "curved-maxent": ("curved/test_against_pool", 200, lambda t, s: t["compare_entropy"](s)),
+    "curved-maxent": ("curved/test_against_pool", 200, lambda t, s: t["compare_entropy"](s, 10)),
     "networks": ("networks/test_against_enumeration", 1500, lambda t, s: t["compare"](s)),
     "decisions": (
         "decisions/test_against_oracle",

@@ -66,15 +66,19 @@ def compare_bounds(kb, text, pool, seconds):
     return answer.status
 
 
-def compare_entropy(seed):
+def compare_entropy(seed, seconds=60):
     kb = sb.parse(oracle.Generator(seed).text())
-    if not sb.check(kb) or (guess := sb.select(kb, "maxent")).empty:
-        return
+    try:
+        if not sb.check(kb) or (guess := sb.select(kb, "maxent", time_limit=seconds)).empty:
+            return None
+    except sb.OutOfTimeError:
+        return "open"
     pool = oracle.members(kb.knowledge, oracle.pool_of(len(kb.variables)), SURELY)
     for part in guess.parts():
         member = part.verdict().member
         assert_member(kb.knowledge, member)
         assert entr(member.array()).sum() >= entr(pool).sum(axis=1).max(initial=0) - 1e-9
+    return "tight"
 
 
 @pytest.mark.parametrize("first", range(0, 100, 20))
@@ -84,5 +88,4 @@ def test_random_knowledge(first):
 
 @pytest.mark.parametrize("first", range(0, 40, 10))
 def test_random_maximum_entropy(first):
-    for seed in range(first, first + 10):
-        compare_entropy(seed)
+    assert "open" not in [compare_entropy(seed) for seed in range(first, first + 10)]

@@ -40,6 +40,14 @@ def test_bounds(text, question, lower, upper):
     assert (answer.lower, answer.upper) == pytest.approx((lower, upper), abs=2e-6 * (upper or 1))
 
 
+def test_many_tosses_of_one_coin():
+    tosses = [f"x{index}" for index in range(8)]
+    alike = [f"P({toss}) = P(x0)" for toss in tosses[1:]]
+    kb = sb.knowledge("P(x0) in [0.1, 0.9]", f"independent {', '.join(tosses)}", alike)
+    answer = sb.bounds(kb, f"P({' + '.join(tosses)} = 3)")
+    assert answer.upper == pytest.approx(56 * 3**3 * 5**5 / 8**8, abs=1e-6)
+
+
 def test_a_ratio_may_have_no_upper_limit(cli, write):
     run = cli("ask", write("P(y | x) = 0.5; P(x) = 0.5"), "P(y | x) / P(y | not x)", "--json")
     [answer] = run.json["answers"]

@@ -161,3 +161,38 @@ def test_entropy_after_evidence_is_not_evidence_after_entropy():
     kb = sb.parse("P(a and e) = 0.1")
     assert sb.bounds(sb.select(sb.given(kb, "e")), "P(a)").lower == pytest.approx(0.5)
     assert sb.bounds(sb.given(sb.select(kb), "e"), "P(a)").lower == pytest.approx(0.25)
+
+
+def test_a_sum_over_many_either_or_lines():
+    lines = [f"P(x{i}) = 0.2 or P(x{i}) = 0.7" for i in range(24)]
+    total = f"E({' + '.join(f'x{i}' for i in range(24))})"
+    [answer] = sb.ask(sb.parse("\n".join(lines)), total, select="maxent")
+    assert (answer.status, answer.lower, answer.upper) == ("exact", 4.8, 16.8)
+    assert [low for low, _ in answer.pieces] == pytest.approx([4.8 + n / 2 for n in range(25)])
+    assert answer.selected["maxent"].lower == pytest.approx(16.8)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_groups_settled_apart_agree_with_one_search(seed):
+    rng, lines, summands = random.Random(seed), [], []
+    for names in ["a", "b"], ["c", "d"], ["f", "g"]:
+        generator = Generator(rng, 2, numeric=False)
+        generator.names = names
+        lines += [f"({generator.statement()}) or ({generator.statement()})", generator.statement()]
+        summands.append(f"{rng.choice([1, -2])} * P({generator.formula()})")
+    text, question = "\n".join(["var a, b, c, d, f, g", *lines]), " + ".join(summands)
+    apart, linked = sb.parse(text), sb.parse(text + "\nP(a and c and f) >= 0")
+    if not sb.check(linked):
+        assert not sb.check(apart)
+        return
+    one, other = (sb.ask(kb, question, select="maxent")[0] for kb in (apart, linked))
+    assert (one.fractions, one.pieces) == (other.fractions, other.pieces)
+    guesses = one.selected["maxent"], other.selected["maxent"]
+    ends = [() if isinstance(guess, str) else (guess.lower, guess.upper) for guess in guesses]
+    assert ends[0] == pytest.approx(ends[1])
+
+
+def test_a_sum_over_a_chain_of_either_or_lines():
+    kb = sb.parse("\n".join(f"P(x{i}) <= 0.2 or P(x{i + 1}) <= 0.3" for i in range(24)))
+    total = as_question(f"E({' + '.join(f'x{i}' for i in range(24))})", kb.knowledge).subject
+    assert kb.maximise(total).limit == Fraction(29, 2)

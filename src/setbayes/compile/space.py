@@ -32,6 +32,7 @@ from setbayes.model.wording import show
 
 _ONE_TABLE = 1024  # cells: up to here a formula is always one table
 _ONE_TANGLED_TABLE = 2**20  # cells: and up to here if its parts keep reusing the same variables
+_LONG_COUNT = 6  # parts, with the constant that they are compared to
 _LINK = 16  # cells of a link in a chain of helpers
 
 _CONNECTIVES: dict[type, Callable[..., Any]] = {
@@ -180,7 +181,9 @@ class Space:
 
     def _compared(self, summands: list[Factor], relation: Callable[..., Any]) -> Factor:
         """Where the sum stands in the relation to 0."""
-        if self._fits(summands):
+        # A count of many separate parts has few values, so its chain is smaller than its table.
+        separate = sum(len(part.scope) for part in summands) == len(joint_scope(summands))
+        if self._fits(summands) and not (separate and len(summands) > _LONG_COUNT):
             return self._total(summands).mapped(lambda table: relation(table, 0), bool)
         whole = gamble_of(summands)
         parts = sorted(whole.factors, key=lambda factor: factor.scope)

@@ -102,7 +102,8 @@ def _answer(
 
 def _pieces(credal: CredalSet, subject: Expr) -> list[tuple[float, float]] | None:
     try:
-        pieces = credal.pieces(subject)
+        with clock.limit(clock.remaining() / 4):  # proving every gap can take far longer
+            pieces = credal.pieces(subject)
     except OutOfTimeError:
         return None
     return [(_float(low), _float(high)) for low, high in pieces] if pieces else None

@@ -2,18 +2,19 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 from setbayes.engines.distributions import Number, size_of
 from setbayes.errors import InputError, LimitError
 from setbayes.model.knowledge import is_strict
 from setbayes.selection.convex_entropy import Prior, Summit, polytope_summit
+from setbayes.sets.alternatives import Alternatives
 from setbayes.sets.base import CredalSet
-from setbayes.sets.branching import Appraisal, Search
+from setbayes.sets.branching import Appraisal, Branch, Search
 from setbayes.sets.given import Given
 from setbayes.sets.points import Empty, Points
 from setbayes.sets.polytope import Polytope
-from setbayes.sets.union import Alternatives, Union
+from setbayes.sets.union import Union
 
 _TIE = 1e-13  # of the entropy: closer than this, two sets' maxima are tied
 _MOST_TIES = 4096
@@ -36,7 +37,7 @@ def _summit(credal: CredalSet, prior: Prior | None) -> Summit:
     if isinstance(credal, Union):
         return _highest(_summit(part, prior) for part in credal.sets if part.verdict().consistent)
     if isinstance(credal, Alternatives):
-        return _highest(_leaf_summits(credal, prior))
+        return _highest(_joined_summits(credal, prior))
 
     # Imported here, so that linear knowledge never pays for loading the other engines.
     from setbayes.selection.curved_entropy import curved_summit
@@ -62,9 +63,23 @@ def _summit(credal: CredalSet, prior: Prior | None) -> Summit:
     )
 
 
-def _leaf_summits(credal: Alternatives, prior: Prior | None) -> list[Summit]:
+def _joined_summits(credal: Alternatives, prior: Prior | None) -> Iterator[Summit]:
+    """Groups of statements that share no variable come out independent, each at its own best."""
+    groups = [credal] if prior else [group for group, _ in credal.apart()]
+    choices = [_best_leaves(group, prior) for group in groups]
+    if not choices[1:]:
+        yield from (summit for summit, _ in choices[0])
+        return
+    _require_few(math.prod(map(len, choices)))
+    for chosen in itertools.product(*choices):
+        settled = (statement for _, leaf in chosen for statement in leaf.settled)
+        yield _summit(credal.build(credal.knowledge.stating(settled)), prior)
+
+
+def _best_leaves(credal: Alternatives, prior: Prior | None) -> list[tuple[Summit, Branch]]:
     """Ignoring an either/or statement can only raise the entropy, so branches can be cut off."""
-    found: list[Summit] = []
+    found: list[tuple[Summit, Branch]] = []
+    best = -math.inf
 
     def appraise(relaxed: CredalSet) -> Appraisal[Summit]:
         summit = _summit(relaxed, prior)
@@ -72,10 +87,12 @@ def _leaf_summits(credal: Alternatives, prior: Prior | None) -> list[Summit]:
         return Appraisal(summit.entropy, summit.members, reasons, summit, not summit.lacking)
 
     def beaten(entropy: Number) -> bool:
-        return bool(found) and (entropy == -math.inf or not _ties(entropy, found[0].entropy))
+        return bool(found) and (entropy == -math.inf or not _ties(entropy, best))
 
-    for _, leaf in Search(appraise, beaten, tolerance=_TIE).leaves(credal.root):
-        found = _tied([*found, leaf.details])
+    for leaf, appraisal in Search(appraise, beaten, tolerance=_TIE).leaves(credal.root):
+        best = max(best, appraisal.details.entropy)
+        found = [f for f in [*found, (appraisal.details, leaf)] if _ties(f[0].entropy, best)]
+        _require_few(len(found))
     return found
 
 
@@ -83,17 +100,16 @@ def _ties(entropy: Number, best: float) -> bool:
     return entropy >= best - _TIE * max(1, size_of(best))
 
 
-def _tied(summits: Sequence[Summit]) -> list[Summit]:
-    best = max(summit.entropy for summit in summits)
-    tied = [summit for summit in summits if _ties(summit.entropy, best)]
-    if len(tied) > _MOST_TIES:
+def _require_few(ties: int) -> None:
+    if ties > _MOST_TIES:
         raise LimitError(
             f"over {_MOST_TIES} members tie for the greatest entropy; settle some ties"
         )
-    return sorted(tied, key=lambda summit: -summit.entropy)
 
 
 def _highest(summits: Iterable[Summit]) -> Summit:
-    tied = _tied(list(summits))
+    ranked = sorted(summits, key=lambda summit: -summit.entropy)
+    tied = [summit for summit in ranked if _ties(summit.entropy, ranked[0].entropy)]
+    _require_few(len(tied))
     members = [member for summit in tied if not summit.lacking for member in summit.members]
     return Summit(tied[0].entropy, members) if members else tied[0]

@@ -1,8 +1,8 @@
 """Branch and bound over either/or statements.
 
-A branch has settled some of them and ignores the rest, so what it allows is a safe limit. It is
-split only on a statement that its best member violates. When a limit does not depend on the
-latest choice, the other alternatives of that choice are skipped too (backjumping).
+A branch has settled some of them and keeps only the envelopes of the rest, so what it allows is a
+safe limit. It is split only on a statement that its best member violates. When a limit does not
+depend on the latest choice, the other alternatives of that choice are skipped too (backjumping).
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ from setbayes.engines.membership import satisfies
 from setbayes.model.knowledge import AllOf, AnyOf, Claim, Knowledge, Statement
 from setbayes.model.linearity import is_linear
 from setbayes.sets.base import CredalSet
+from setbayes.sets.envelope import envelope
 
 T = TypeVar("T")
 Build = Callable[[Knowledge], CredalSet]
@@ -40,6 +41,9 @@ class Branch:
         self.pending: list[Statement] = list(parent.pending) if parent else []
         # Pieces of statements are statements too. Each leads back to the one it was cut from.
         self.whole: dict[Statement, Statement] = dict(parent.whole) if parent else {}
+        self._envelopes: dict[Statement, list[Statement]] = (
+            dict(parent._envelopes) if parent else {}
+        )
         for statement in added:
             self._add(statement)
 
@@ -48,6 +52,8 @@ class Branch:
             self.settled.append(statement)
         elif isinstance(statement.claim, AnyOf):
             self.pending.append(statement)
+            pieces = (self._piece(statement, claim) for claim in envelope(statement.claim))
+            self._envelopes[statement] = list(pieces)
         elif isinstance(statement.claim, AllOf):
             for claim in statement.claim.claims:
                 self._add(self._piece(statement, claim))
@@ -89,11 +95,16 @@ class Branch:
             while statement in self.whole:
                 yield (statement := self.whole[statement])
 
+    @property
+    def kept(self) -> list[Statement]:
+        """The statements of its relaxation."""
+        return [*self.settled, *(piece for s in self.pending for piece in self._envelopes[s])]
+
     @cached_property
     def relaxed(self) -> CredalSet:
         linear = all(is_linear(statement.claim) for statement in self.settled)
-        reused = self.parent.relaxed.stating(self.settled) if self.parent and linear else None
-        return reused or self.build(self.knowledge.stating(self.settled))
+        reused = self.parent.relaxed.stating(self.kept) if self.parent and linear else None
+        return reused or self.build(self.knowledge.stating(self.kept))
 
 
 def _alternatives(statement: Statement) -> tuple[Claim, ...]:
@@ -153,7 +164,7 @@ class Search(Generic[T]):
                     continue
             verdict = branch.relaxed.verdict()
             self.reasons = set(
-                branch.lineage(found.reasons if found else verdict.suspects or branch.settled)
+                branch.lineage(found.reasons if found else verdict.suspects or branch.kept)
             )
             while forks:
                 if forks[-1].statement in self.reasons:

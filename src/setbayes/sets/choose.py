@@ -12,10 +12,11 @@ def set_of(knowledge: Knowledge) -> CredalSet:
         return Polytope(knowledge)
 
     # Imported here, so that linear knowledge never pays for loading the other engines.
+    from setbayes.sets.alternatives import Alternatives
     from setbayes.sets.branching import has_alternatives
     from setbayes.sets.curved import curved_set
     from setbayes.sets.network import network_of
-    from setbayes.sets.union import Alternatives, Union
+    from setbayes.sets.union import Union
 
     if knowledge.experts:
         sets = [set_of(knowledge.of_expert(name)) for name in knowledge.experts]

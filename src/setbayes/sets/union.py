@@ -1,27 +1,22 @@
-"""Unions of sets: of experts' sets, and of the ways to settle either/or statements."""
+"""The union of listed sets, and what any union needs."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from fractions import Fraction
 from functools import cached_property
 
 from setbayes import clock
-from setbayes.engines.distributions import Distribution, size_of
-from setbayes.engines.outcomes import TIGHT, Optimum, Verdict
-from setbayes.errors import OutOfTimeError
+from setbayes.engines.distributions import Distribution
+from setbayes.engines.outcomes import Optimum, Verdict
 from setbayes.model import expressions as ex
 from setbayes.model.expressions import Expr
 from setbayes.model.knowledge import AllOf, AnyOf, Claim, InHull, Knowledge, Range, Statement
 from setbayes.sets.base import CredalSet, Piece, merged
-from setbayes.sets.branching import Appraisal, Branch, Build, Search
-from setbayes.sets.polytope import Polytope
 
 
 class Union(CredalSet):
-    """The union of listed sets, such as the experts'."""
+    """Such as the experts'."""
 
     def __init__(
         self, knowledge: Knowledge, sets: Sequence[CredalSet], unanimous: bool = False
@@ -41,7 +36,7 @@ class Union(CredalSet):
             return Verdict(
                 None, suspects=tuple(dict.fromkeys(s for v in failed for s in v.suspects))
             )
-        return Verdict(members[0], _impossible(self, members))
+        return Verdict(members[0], impossible_in(self, members))
 
     def verdict(self) -> Verdict:
         return self._verdict
@@ -53,10 +48,10 @@ class Union(CredalSet):
                 found.append(part.maximise(question))
         optima = [optimum for optimum in found if optimum]
         forcing = self.knowledge.statements if len(optima) < len(found) else None
-        return _greatest(optima, forcing, f"the best of {len(found)} sets") if optima else None
+        return greatest(optima, forcing, f"the best of {len(found)} sets") if optima else None
 
     def pieces(self, question: Expr) -> list[Piece] | None:
-        found = [part.pieces(question) or _piece(part, question) for part in self.sets]
+        found = [part.pieces(question) or piece_of(part, question) for part in self.sets]
         return merged(piece for pieces in found for piece in pieces)
 
     def restrict(self, statements: Sequence[Statement]) -> Union:
@@ -66,115 +61,7 @@ class Union(CredalSet):
         return (part for s in self.sets if s.verdict().consistent for part in s.parts())
 
 
-class Alternatives(CredalSet):
-    """Knowledge with either/or statements. `build` makes the sets of knowledge without any."""
-
-    kind = "a union of alternatives"
-
-    def __init__(self, knowledge: Knowledge, build: Build) -> None:
-        self.knowledge, self.build = knowledge, build
-        self.root = Branch(knowledge, build, knowledge.statements, None)
-        self._verdict: Verdict | None = None
-
-    def _own(self, statements: set[Statement]) -> tuple[Statement, ...]:
-        return tuple(s for s in self.knowledge.statements if s in statements)
-
-    def verdict(self) -> Verdict:
-        if self._verdict is None:
-            search = Search(_any_member, lambda limit: False)
-            if found := next(search.leaves(self.root), None):
-                members = found[1].members
-                self._verdict = Verdict(members[0], _impossible(self, members))
-            else:
-                bets = self.root.relaxed.verdict().bets
-                self._verdict = Verdict(None, suspects=self._own(search.reasons), bets=bets)
-        return self._verdict
-
-    def maximise(self, question: Expr) -> Optimum | None:
-        return self._best_leaf(question)[0]
-
-    def _best_leaf(self, question: Expr) -> tuple[Optimum | None, Branch | None]:
-        found: list[tuple[Optimum, Branch]] = []
-        exact = True
-
-        def appraise(relaxed: CredalSet) -> Appraisal[Optimum] | None:
-            nonlocal exact
-            best = relaxed.maximise(question)
-            if best is None:
-                return None
-            exact &= best.exact
-            reasons = (
-                best.forcing if isinstance(relaxed, Polytope) else relaxed.knowledge.statements
-            )
-            return Appraisal(best.limit, [best.member] if best.member else [], reasons, best)
-
-        search = Search(appraise, lambda limit: bool(found) and limit <= found[-1][0].limit)
-        unexplored = []
-        try:
-            for leaf, appraisal in search.leaves(self.root):
-                found.append((replace(appraisal.details, limit=appraisal.limit), leaf))
-        except OutOfTimeError:
-            outer = self.root.relaxed.maximise(question) if search.unexplored is None else None
-            unexplored = [Optimum(outer.limit if outer else search.unexplored or 0)]
-            search.reasons, exact = set(self.knowledge.statements), False
-        if not found and not unexplored:
-            return None, None
-        optima = [optimum for optimum, _ in found] + unexplored
-        best = _greatest(optima, self._own(search.reasons), "branch and bound on the alternatives")
-        return replace(best, exact=exact), found[-1][1] if found else None
-
-    def pieces(self, question: Expr) -> list[Piece] | None:
-        """From the top down: the best leaf below all pieces so far adds its whole range."""
-        found: list[Piece] = []
-        below = self
-        while True:
-            best, leaf = below._best_leaf(question)
-            if best is None:
-                return merged(found)
-            clock.check()
-            assert leaf
-            own = [
-                s for s in leaf.settled if s not in below.knowledge.statements[-1:] or below is self
-            ]
-            found += _piece(self.build(self.knowledge.stating(own)), question)
-            low, high = min(low for low, _ in found), max(high for _, high in found)
-            if low == -math.inf:
-                return merged(found)
-            margin = (
-                0
-                if isinstance(low, Fraction)
-                else 2 * TIGHT * size_of(low, high if high < math.inf else 1)
-            )
-            below = self.restrict(
-                [Statement(Range(question, None, Fraction(low - margin), high_strict=True))]
-            )
-
-    def restrict(self, statements: Sequence[Statement]) -> Alternatives:
-        return Alternatives(
-            self.knowledge.stating([*self.knowledge.statements, *statements]), self.build
-        )
-
-    def parts(self) -> Iterator[CredalSet]:
-        waiting = [self.root]
-        while waiting:
-            clock.check()
-            branch = waiting.pop()
-            if not branch.relaxed.verdict().consistent:
-                continue
-            if branch.pending:
-                waiting += reversed(branch.split(branch.pending[0]))
-            else:
-                yield branch.relaxed
-
-
-def _any_member(relaxed: CredalSet) -> Appraisal[None]:
-    member = relaxed.verdict().member
-    return Appraisal(0, [member] if member else [], (), None)
-
-
-def _greatest(
-    optima: Sequence[Optimum], forcing: tuple[Statement, ...] | None, how: str
-) -> Optimum:
+def greatest(optima: Sequence[Optimum], forcing: tuple[Statement, ...] | None, how: str) -> Optimum:
     inner = max(
         optima, key=lambda optimum: -math.inf if optimum.reached is None else optimum.reached
     )
@@ -190,7 +77,7 @@ def _greatest(
     )
 
 
-def _piece(credal: CredalSet, question: Expr) -> list[Piece]:
+def piece_of(credal: CredalSet, question: Expr) -> list[Piece]:
     low, high = credal.maximise(ex.negative(question)), credal.maximise(question)
     clock.check()
     return [(-low.limit, high.limit)] if low and high else []
@@ -204,7 +91,7 @@ def _conditions(claim: Claim) -> Iterable[Expr]:
     return [claim.given] if isinstance(claim, InHull) else []
 
 
-def _impossible(union: CredalSet, members: Sequence[Distribution]) -> tuple[Expr, ...]:
+def impossible_in(union: CredalSet, members: Sequence[Distribution]) -> tuple[Expr, ...]:
     """The statements' conditions to which no member of the whole union gives any probability."""
     found, members = [], list(members)
     for condition in dict.fromkeys(

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from setbayes.compile.faces import ranges_of
 from setbayes.compile.space import Space
 from setbayes.model import expressions as ex
 from setbayes.model.algebra import Interval, interval_of
 from setbayes.model.expressions import TRUE, Expr, Variable
-from setbayes.model.independence import separations, variables_in
 from setbayes.model.knowledge import AllOf, AnyOf, Claim, Graph, Independence, Range, Statement
 from setbayes.model.linearity import as_term, is_linear
+from setbayes.model.links import variables_of_claim
 
-T = TypeVar("T")
 Window = tuple[Fraction, Fraction]
 
 
@@ -74,10 +73,7 @@ class Clause:
 
     @cached_property
     def variables(self) -> frozenset[Variable]:
-        if isinstance(self.claim, Independence | Graph):
-            aspects = (a for part in separations(self.claim) for side in part for a in side)
-            return frozenset(variables_in(aspects))
-        return frozenset(v for claim in self.ranges for v in ex.variables_of(claim.subject))
+        return frozenset(variables_of_claim(self.claim))
 
     def at(self, setting: Setting) -> Claim:
         claim = self.claim
@@ -152,24 +148,3 @@ def _only_compares(claim: Range) -> bool:
     """`P(a) >= 2 * P(b)` states no value."""
     weights = claim.subject.weights if isinstance(claim.subject, ex.Sum) else [0]
     return not claim.low and not claim.high and min(weights) < 0 < max(weights)
-
-
-def connected(things: Iterable[T], links: Callable[[T], Iterable[Hashable]]) -> list[list[T]]:
-    """The things in groups, such that any two that share a link are in one. Order is kept."""
-    listed = list(things)
-    leader = list(range(len(listed)))
-    first: dict[Hashable, int] = {}
-
-    def root(index: int) -> int:
-        while leader[index] != index:
-            leader[index] = leader[leader[index]]
-            index = leader[index]
-        return index
-
-    for index, thing in enumerate(listed):
-        for link in links(thing):
-            leader[root(first.setdefault(link, index))] = root(index)
-    groups: dict[int, list[T]] = {}
-    for index, thing in enumerate(listed):
-        groups.setdefault(root(index), []).append(thing)
-    return list(groups.values())

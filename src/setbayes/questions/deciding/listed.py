@@ -15,16 +15,17 @@ from functools import cached_property
 import numpy as np
 
 from setbayes.compile.factors import Array
-from setbayes.engines.distributions import Distribution, Listed, Mixture, Number
+from setbayes.engines.distributions import Approach, Distribution, Listed, Number
 from setbayes.engines.outcomes import Optimum
 from setbayes.model.expressions import Expr
 from setbayes.questions.deciding.prospects import Contest, Prospects
+from setbayes.sets.alternatives import Alternatives
 from setbayes.sets.base import CredalSet
 from setbayes.sets.given import Given
 from setbayes.sets.image import HAIR, Peak, Weights, before_evidence
 from setbayes.sets.listing import LISTED_WORLDS, MANY, Listing
 from setbayes.sets.polytope import Polytope
-from setbayes.sets.union import Alternatives, Union
+from setbayes.sets.union import Union
 from setbayes.solvers.exact_lp import ExactProgram, Vertex, floats
 from setbayes.solvers.rational import Vector
 from setbayes.solvers.screening import ceilings
@@ -82,7 +83,7 @@ class ListedProspects(Prospects):
         worlds = {variable: at[used] for variable, at in listing.worlds.items()}
         member = Listed(listing.space, worlds, masses[used], total)
         if not cone.holds(vertex):
-            return self.meet(Mixture([(1 - HAIR, member), (HAIR, cone.centre)]))
+            return self.meet(Approach(member, cone.centre, HAIR))
         point = Vector(listing.table[:, used] @ masses[used], total * listing.denominator)
         return self._place(point, member)
 

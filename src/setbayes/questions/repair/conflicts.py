@@ -8,8 +8,9 @@ from setbayes.compile.space import Space
 from setbayes.engines.linear.layout import program_for
 from setbayes.engines.linear.program import statements_of
 from setbayes.engines.linear.system import LinearSystem
-from setbayes.engines.repair.dials import Clause, Setting, connected
+from setbayes.engines.repair.dials import Clause, Setting
 from setbayes.model.knowledge import Knowledge, Statement
+from setbayes.model.links import connected
 from setbayes.sets.base import CredalSet
 from setbayes.sets.choose import set_of
 from setbayes.sets.polytope import Polytope

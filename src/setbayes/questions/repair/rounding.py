@@ -6,10 +6,11 @@ from contextlib import suppress
 from fractions import Fraction
 
 from setbayes import clock
-from setbayes.engines.repair.dials import Dial, Window, connected
+from setbayes.engines.repair.dials import Dial, Window
 from setbayes.errors import LimitError
 from setbayes.model import expressions as ex
 from setbayes.model.knowledge import Range
+from setbayes.model.links import connected
 from setbayes.questions.repair.conflicts import Conflict, Opinions
 from setbayes.questions.repair.search import Aim
 

@@ -11,10 +11,11 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from setbayes import clock
-from setbayes.engines.repair.dials import Clause, Dial, Window, connected
+from setbayes.engines.repair.dials import Clause, Dial, Window
 from setbayes.engines.repair.groups import Group
 from setbayes.engines.repair.nearest import Nearest
 from setbayes.errors import LimitError
+from setbayes.model.links import connected
 from setbayes.questions.repair.conflicts import Conflict, Opinions
 
 _PLAY = 3e-7  # of the largest change: how far a number found in floating point may be off
