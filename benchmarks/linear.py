@@ -1,8 +1,10 @@
 """Bounds and maximum entropy on small knowledge, from text to answer, and start-up."""
 
+import compileall
 import statistics
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linprog
@@ -70,6 +72,7 @@ def entropy(variables, count, seed, wanted):
 
 def start_up(seed):
     source = text(5, rules(5, 8, seed))
+    compileall.compile_dir(Path(sb.__file__).parent, quiet=1)  # as installing does
     bare = [sys.executable, "-c", "import numpy, highspy"]
     baseline, _ = timed(lambda: subprocess.run(bare, check=True), 9)
     for task, arguments, wanted in [

@@ -158,11 +158,7 @@ def likelihoods(seed, size=30):
 
 def many_classes():
     lines = (f"P(x{v}) in [0.{v % 4 + 2}, 0.{v % 4 + 3}]" for v in range(16))
-    return (
-        sb.ask(sb.parse("\n".join(lines)), QUESTION, select="centroid")[0]
-        .selected["centroid"]
-        .status
-    )
+    return sb.bounds(sb.select(sb.parse("\n".join(lines)), "centroid"), QUESTION).status
 
 
 def comparisons(options):

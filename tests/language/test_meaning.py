@@ -10,7 +10,7 @@ from random_knowledge import Generator
 
 import setbayes as sb
 from setbayes.api.arguments import as_question
-from setbayes.formats.kb.syntax import GRAMMAR
+from setbayes.formats.kb.syntax import GRAMMAR, _Fed
 from setbayes.model.wording import show, show_claim
 
 VOCABULARY = 'var a, b, c; var die: 1..6; var size: small, "very large"; var other: "very large", x'
@@ -121,4 +121,4 @@ def test_wording_reads_back():
 
 
 def test_the_grammar_has_no_conflicts():
-    assert Lark(GRAMMAR, parser="lalr", lexer="basic", strict=True).rules
+    assert Lark(GRAMMAR, parser="lalr", lexer=_Fed, strict=True).rules

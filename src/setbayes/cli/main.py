@@ -1,5 +1,6 @@
 """The `setbayes` command."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -62,6 +63,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # imports and parsing make many objects, and hardly any garbage
     # Results get a descriptor of their own, so that nothing a solver prints can land among them.
     results = os.dup(1)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

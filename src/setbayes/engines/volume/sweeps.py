@@ -51,6 +51,7 @@ def _slice_basics(rng: np.random.Generator, u: Array, shapes: Array, room: Array
 @jit
 def sweep(
     rng: np.random.Generator,
+    order: Array,
     u: Array,
     shapes: Array,
     pulls: Array,
@@ -62,7 +63,7 @@ def sweep(
     sums: Array,
     mirrored: bool,
 ) -> None:
-    """Move each free variable once in every chain, and add to its three `sums`.
+    """Move the free variables in this order in every chain, and add to their three `sums`.
 
     Moving variable i by 1 adds slopes[e] to the room at walls[e], for e from starts[i], and takes
     pulls[i] from the log density. The sums are of u, of a probe h that is 0 on the walls, and
@@ -72,7 +73,7 @@ def sweep(
     room = np.empty((2 * len(basic_shapes), chains))
     _slice_basics(rng, basics, basic_shapes, room)
     down, up, move = np.empty(chains), np.empty(chains), np.empty(chains)
-    for i in range(len(shapes)):
+    for i in order:
         shape, root, pull = shapes[i], math.sqrt(shapes[i]), pulls[i]
         for c in range(chains):
             down[c] = up[c] = np.inf

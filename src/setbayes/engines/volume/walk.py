@@ -13,6 +13,19 @@ from setbayes.engines.volume.sweeps import sweep
 
 _STUCK = 0.12  # the share of a variable's variance that may lie between the chains' own means
 _FIRST = 16  # sweeps, which are always discarded
+_BETWEEN = 8  # other moves, for each move of a variable that is visited again and again
+
+
+def _visiting_order(frame: Frame) -> Array:
+    """Every free variable in turn, and in between the slacks and others that the rows hem in.
+
+    These can take only short steps, and among many classes one step a sweep gets them nowhere.
+    """
+    weight = frame.leverage[frame.free] + (frame.free >= frame.classes)
+    hemmed = np.argsort(-weight, kind="stable")[: len(frame.basic)]
+    count, length = len(frame.free), _BETWEEN * len(frame.basic)
+    runs = np.split(np.arange(count), range(length, count, length))
+    return np.concatenate([part for run in runs for part in (run, hemmed)][:-1])
 
 
 class Walk:
@@ -29,6 +42,7 @@ class Walk:
         self._slopes = walls[moving, self._walls]
         self._starts = moving.searchsorted(np.arange(len(walls) + 1))
         self._pulls = frame.shapes[frame.free] ** -0.5 + shapes**-0.5 @ frame.slopes
+        self._order = _visiting_order(frame)
         self._free = self._scattered()
         self._sums = np.zeros((3, *self._free.shape))
         self._done, self._goal = 0, _FIRST
@@ -61,8 +75,11 @@ class Walk:
         while self._done < goal:
             clock.check()
             basics = frame.slopes @ self._free
-            sweep(self.rng, *free, basics, *walls, self._sums, self._done % 2 == 1)
+            sweep(self.rng, self._order, *free, basics, *walls, self._sums, self._done % 2 == 1)
             self._done += 1
+
+    def _means(self) -> Array:
+        return self._sums / (self._done * np.bincount(self._order)[:, None])
 
     def _settle(self) -> None:
         """Run ever longer, discarding the run before, until the chains cover the same ground.
@@ -72,7 +89,7 @@ class Walk:
         while not self.memory:
             clock.progress(f"letting the sampler settle for {self._goal} sweeps")
             self._advance(self._goal)
-            between, within = map(self._variances, (self._sums[0] / self._done, self._free))
+            between, within = map(self._variances, (self._means()[0], self._free))
             stuck = np.minimum(between / (within + 1e-20), 1)
             if self._goal > _FIRST and (stuck * np.sqrt(self.frame.leverage)).max() < _STUCK:
                 self.memory = self._goal
@@ -101,7 +118,7 @@ class Walk:
         self._settle()
         self._advance(self._goal)
         self._goal += self._goal // 2
-        places, probes, steins = self._sums / self._done
+        places, probes, steins = self._means()
         pull = steins / probes.mean(axis=1, keepdims=True)
         slopes = self.frame.slopes
         back = pull - slopes.T @ np.linalg.solve(self.frame.gram, slopes @ pull)

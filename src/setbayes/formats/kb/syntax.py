@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
+from importlib.util import cache_from_source
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lark import Lark, Transformer, UnexpectedToken
+from lark.lexer import Lexer
 
 from setbayes import clock, limits
 from setbayes.errors import InputError
@@ -211,9 +214,21 @@ def _leaf(part: Token | Node, role: str) -> Token:
     return node.operators[0]
 
 
+class _Fed(Lexer):
+    """The parser is fed its tokens, so lark need not build and check a lexer."""
+
+    def __init__(self, _: object) -> None:
+        pass
+
+    def lex(self, *_: Any) -> Iterator[Any]:
+        return iter(())
+
+
 @cache
 def _parser() -> Lark:
-    return Lark(GRAMMAR, parser="lalr", lexer="basic", transformer=_Builder())
+    """Its tables are kept with this module's bytecode, where that can be written."""
+    tables = str(Path(cache_from_source(__file__)).with_suffix(".tables"))
+    return Lark(GRAMMAR, parser="lalr", lexer=_Fed, transformer=_Builder(), cache=tables)
 
 
 def parse_items(source: Source) -> list[Item]:
