@@ -11,6 +11,7 @@ from benchmarks.knowledge import row_pair, rules, text, truth_table
 from benchmarks.timing import Comparison, command, in_own_process, main, timed
 
 WIDTH = 5
+NEAR_MISS = "check with a conflict that rounding dissolves"
 
 
 def question(first):
@@ -61,10 +62,11 @@ def against_whole_tree(seed, variables=2000):
 def perform(task, variables, seed):
     """Returns its own seconds, which leave out the making of the text."""
     source, middle = text(variables, rules(variables, 2 * variables, seed, WIDTH)), variables // 2
-    planted = f"\nP(x{middle}) <= 0.3\nP(x{middle} and x{middle + 1}) >= 0.4"
+    planted = f"\nP(x{middle}) <= 0.3\nP(x{middle} and x{middle + 1}) >= "
     work = {
         "bounds": lambda: sb.bounds(sb.parse(source), question(middle)).status != "open",
-        "check with a conflict": lambda: sb.check(sb.parse(source + planted)).conflict,
+        "check with a conflict": lambda: sb.check(sb.parse(source + planted + "0.6")).conflict,
+        NEAR_MISS: lambda: sb.check(sb.parse(source + planted + "0.4")).conflict,
         "maximum entropy": lambda: sb.bounds(sb.select(sb.parse(source)), question(middle)).upper,
     }[task]
     seconds, answered = timed(work)
@@ -74,7 +76,7 @@ def perform(task, variables, seed):
 
 def growth(seed):
     """A ratio of 1 means that ten times the variables take fifteen times as long."""
-    for task in "bounds", "check with a conflict", "maximum entropy":
+    for task in "bounds", "check with a conflict", NEAR_MISS, "maximum entropy":
         small, large = (in_own_process(perform, task, size, seed)[1:] for size in (200, 2000))
         note = f"time x{large[0] / small[0]:.1f}, memory x{large[1] / small[1]:.1f}"
         baseline = "15 times the time for 200", 15 * small[0]

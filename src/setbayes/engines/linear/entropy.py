@@ -91,6 +91,7 @@ class _Search:
         tree = Tree(plan)
         self.tree = tree.keeping((tree.spread(prior) > NEVER / 2) & _plainly_live(tree, self.rows))
         self.tight = {row for row in self.rows if row.relation == "="}
+        self.strain: dict[Row, float] = {}  # each row's multiplier in the latest fit
 
     @property
     def is_small(self) -> bool:
@@ -143,15 +144,16 @@ class _Search:
             if clash := self._reduce(stretch):
                 return clash
             if stretch == _STRETCH or before != (self.tree.size, len(self.tight)):
-                fit = self._fit(3 * _FIRST_STEPS, margin)
+                fit = self._fit(3 * _FIRST_STEPS, margin, fit.multipliers if fit.residual else None)
             stretch *= 4
         return fit
 
-    def _fit(self, steps: int, margin: float) -> Fit:
+    def _fit(self, steps: int, margin: float, start: Array | None = None) -> Fit:
         margins = np.array([0 if row in self.tight else margin for row in self.rows])
         with np.errstate(all="ignore"):
             dual = Dual(self.tree, self.rows, self.prior, margins if margin else None)
-            fit = dual.minimise(steps)
+            fit = dual.minimise(steps, start)
+        self.strain = dict(zip(self.rows, abs(fit.multipliers).tolist(), strict=True))
         return fit._replace(error=np.inf) if margin and fit.residual > margin / 100 else fit
 
     def _precise_fit(self, rough: Fit) -> tuple[Fit, decimal.Decimal]:
@@ -185,13 +187,20 @@ class _Search:
     def _programs(
         self, rows: Iterable[Row], stretch: int
     ) -> Iterator[tuple[list[int], CellProgram]]:
-        """For each stretch of the tree: its cliques, and the program of the rows within it."""
+        """For each stretch of the tree: its cliques, and the program of the rows within it.
+
+        A clash drives its rows' multipliers up, so the stretch with the largest comes first.
+        """
         by_home = defaultdict(list)
         for row in rows:
             by_home[self.tree.plan.home(row.gamble.scopes[0]) if row.gamble.factors else 0].append(
                 row
             )
-        for indices in _stretches(self.tree, stretch):
+
+        def strain(indices: list[int]) -> float:
+            return max((self.strain.get(row, 0) for i in indices for row in by_home[i]), default=0)
+
+        for indices in sorted(_stretches(self.tree, stretch), key=strain, reverse=True):
             clock.progress(f"checking the statements near clique {min(indices, default=0) + 1}")
             if near := [row for index in indices or [0] for row in by_home[index]]:
                 part = self.tree.part(indices)
