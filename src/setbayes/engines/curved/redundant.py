@@ -137,6 +137,20 @@ def _add_covariances(tables: Tables) -> None:
             parts = draft.unknowns((*after.shape, len(before)), -0.25, 0.25)
             draft.multiply(parts, slopes[:, None], before.T)
             draft.equate(after, parts)
+            if (own, far) not in parents:
+                _add_lifts(tables, own, far, after)
+
+
+def _add_lifts(tables: Tables, near: Scope, far: Scope, covariance: Array) -> None:
+    """At the end of a chain: P(near | far) = P(near) + a lift, as small as the covariance."""
+    draft, joint = tables.draft, tables.arranged(tuple(sorted(near + far)), near, far)
+    whole, lifts = draft.unknowns((2, *joint.shape), -1, 1)
+    draft.equate(whole[:-1, :-1], covariance[..., None])
+    for lines in whole, whole.T:
+        draft.require(lines, 1, equal=True)
+    conditionals, own = draft.unknowns(joint.shape), tables.arranged(near, near)[:, None]
+    draft.equate(conditionals, np.stack(np.broadcast_arrays(own, lifts), axis=-1))
+    draft.multiply([joint, whole], [conditionals, lifts], tables.arranged(far, far))
 
 
 def _add_magnified(draft: Draft, small: int) -> None:
