@@ -86,6 +86,14 @@ class LinearProgram:
             raise clock.expired()
         return status == _Status.kOptimal
 
+    def maximise_from_inside(self, cost: Array) -> bool:
+        """By an interior point method, which ends at a basis too, but gives no ray."""
+        self.set(solver="ipm")
+        try:
+            return self.maximise(cost)
+        finally:
+            self.set(solver="simplex")
+
     def forget_basis(self) -> None:
         _checked(self._highs.clearSolver())
 

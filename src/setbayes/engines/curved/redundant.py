@@ -109,9 +109,10 @@ def _add_covariances(tables: Tables) -> None:
     """
     draft = tables.draft
     chained = {
-        (link.scopes[0], link.scopes[1]): link
+        (link.scopes[0], (far,)): link
         for link in tables.links
         if link.scopes and len(link.scopes[0]) == len(link.scopes[2]) == 1
+        for far in link.scopes[1]
     }
     covariances: dict[tuple[Scope, Scope], Array] = {}
 
@@ -127,7 +128,7 @@ def _add_covariances(tables: Tables) -> None:
             draft.equate(joint, np.stack([apart, covariances[near, far]], axis=-1))
         return covariances[near, far]
 
-    parents = {(link.scopes[2], link.scopes[1]) for link in chained.values() if link.scopes}
+    parents = {(link.scopes[2], far) for (_, far), link in chained.items() if link.scopes}
     for (own, far), (_, kernel, _, scopes, _) in chained.items():
         if scopes and ((own, far) in parents or (scopes[2], far) in chained):
             pairs = np.stack(np.broadcast_arrays(kernel[:-1, :-1], kernel[:-1, -1:]), axis=-1)

@@ -6,6 +6,8 @@ from setbayes.compile.factors import Array
 from setbayes.solvers.bilinear import ONE, Bilinear, Box, Draft
 from setbayes.solvers.highs import DUAL, PRIMAL, Columns, LinearProgram
 
+_LARGE = 1000  # unknowns: on so many the simplex method can stall, unless it starts warm
+
 
 def _enveloped(program: Bilinear, box: Box) -> Bilinear:
     """With each product's four rows (a - its bound)(b - its bound) ≥ 0 or ≤ 0."""
@@ -87,7 +89,10 @@ class Relaxation:
     def optimum(self, cost: Array) -> Array | None:
         """For costs per unit of each unknown's width."""
         method, self._method = self._method, PRIMAL
-        if not self._lp.maximise(cost, method):
+        is_hard = method == DUAL and len(cost) > _LARGE
+        if not (
+            (is_hard and self._lp.maximise_from_inside(cost)) or self._lp.maximise(cost, method)
+        ):
             self._method = DUAL
             return None
         return (self.origin + self._lp.solution()[0] * self.units).clip(*self.box)
