@@ -123,3 +123,13 @@ def test_the_independences_of_an_lcn_file(cli, write, sentences, implied):
 def test_bad_lcn_files(write, text, cause):
     with pytest.raises(sb.InputError, match=cause):
         sb.read(write(text, "n.lcn"))
+
+
+def test_a_conditional_along_a_long_chain_with_a_statement_across_it():
+    lines = ["graph " + ", ".join(f"x{i} -> x{i + 1}" for i in range(30))]
+    for i in range(30):
+        lines += [f"P(x{i + 1} | x{i}) in [0.6, 0.7]", f"P(x{i + 1} | not x{i}) in [0.2, 0.3]"]
+    kb = sb.parse("\n".join([*lines, "P(x0) in [0.4, 0.6]", "P(x0 and x29) <= 0.18"]))
+    answer = sb.bounds(kb, "P(x30 | x0)")
+    assert answer.status == "tight"
+    assert (answer.lower, answer.upper) == pytest.approx((1 / 3, 0.3 + 0.4 * 0.18 / 0.4), abs=1e-6)

@@ -247,3 +247,12 @@ def test_refusals_give_the_reason():
     wide = sb.parse("\n".join(f"P(x{index}) >= 0.6" for index in range(30)))
     with pytest.raises(sb.LimitError, match=r"1073741824 worlds .* limit of 262144"):
         sb.select(wide, "centroid")
+
+
+def test_like_variables_get_like_guesses_where_one_world_takes_much_of_the_mass():
+    kb = sb.parse("\n".join(f"P(x{v}) in [0.2, 0.4]" for v in range(11)))
+    answers = sb.ask(kb, *(f"P(x{v})" for v in range(11)), select="centroid", error=1e-3)
+    guesses = [answer.selected["centroid"] for answer in answers]
+    middle = np.mean([guess.lower for guess in guesses])
+    assert 0.39 < middle < 0.4
+    assert all(abs(guess.lower - middle) < 4 * guess.error for guess in guesses)

@@ -6,7 +6,7 @@ from setbayes.compile.factors import Array
 from setbayes.solvers.bilinear import ONE, Bilinear, Box, Draft
 from setbayes.solvers.highs import DUAL, PRIMAL, Columns, LinearProgram
 
-_LARGE = 1000  # unknowns: on so many the simplex method can stall, unless it starts warm
+LARGE = 1000  # unknowns: on so many the simplex method can stall, unless it starts warm
 
 
 def _enveloped(program: Bilinear, box: Box) -> Bilinear:
@@ -34,13 +34,6 @@ def merged_columns(rows: Array, columns: Array, values: Array, width: int) -> Co
     return Columns(starts, places % height, np.bincount(which, values, len(places)))
 
 
-def misses(program: Bilinear, point: Array, scales: Array) -> Array:
-    """How far a point of the relaxation is from each product, as a share of the factors' scales."""
-    left, right = program.left, program.right
-    size = np.maximum(scales[left] * scales[right], 1e-300)
-    return np.abs(point[program.result] - point[left] * point[right]) / size
-
-
 class Relaxation:
     """Solved in floating point. Its limits come from the multipliers, so they hold regardless.
 
@@ -49,6 +42,7 @@ class Relaxation:
     """
 
     def __init__(self, program: Bilinear, box: Box) -> None:
+        self.program = program
         program, scales = _enveloped(program, box), box.scales
         self.box, self.equal = box, program.equal
         self.origin = np.clip(0, *box)
@@ -89,13 +83,29 @@ class Relaxation:
     def optimum(self, cost: Array) -> Array | None:
         """For costs per unit of each unknown's width."""
         method, self._method = self._method, PRIMAL
-        is_hard = method == DUAL and len(cost) > _LARGE
-        if not (
-            (is_hard and self._lp.maximise_from_inside(cost)) or self._lp.maximise(cost, method)
-        ):
+        is_hard = method == DUAL and len(cost) > LARGE
+        is_solved = is_hard and self._lp.maximise_from_inside(cost)
+        if not is_solved and not self._lp.maximise(cost, method):
             self._method = DUAL
             return None
         return (self.origin + self._lp.solution()[0] * self.units).clip(*self.box)
+
+    def culprits(self, point: Array, count: int, by_cost: bool) -> Array:
+        """The factors of the products that the latest optimum misses most.
+
+        A miss is measured in its own scale, or `by_cost`: by what it adds to the limit.
+        """
+        program, scales = self.program, self.box.scales
+        result, left, right = program.result, program.left, program.right
+        misses = np.abs(point[result] - point[left] * point[right])
+        if by_cost:
+            pulls = np.abs(self.values * self._lp.solution()[1][self.rows])
+            pulls = np.bincount(self.columns, pulls * (self.rows >= program.height), len(point))
+            misses *= (pulls / self.units)[result]
+        else:
+            misses /= np.maximum(scales[left] * scales[right], 1e-300)
+        worst = misses.argsort()[-count:]
+        return np.unique([left[worst], right[worst]])
 
     def narrowed(self, unknowns: Array) -> Box | None:
         """The box with these unknowns' ranges over the relaxation; None if that is empty."""

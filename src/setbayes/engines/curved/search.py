@@ -12,7 +12,7 @@ from setbayes.compile.factors import Array
 from setbayes.engines.curved.boxes import tightened
 from setbayes.engines.curved.climbing import Climber
 from setbayes.engines.curved.problem import Problem
-from setbayes.engines.curved.relaxation import Relaxation, misses
+from setbayes.engines.curved.relaxation import LARGE, Relaxation
 from setbayes.engines.distributions import Distribution
 from setbayes.solvers.bilinear import Bilinear, Box
 
@@ -101,7 +101,8 @@ class Search:
         """Bound the factors of the products that the relaxation misses most, while that pays."""
         program, wide = self.problem.strengthened
         box: Box | None = wide
-        gap, first = math.inf, True
+        gap, first, stalls = math.inf, True, 0
+        patience = 3 if program.width > LARGE else 0  # SCIP gets nowhere on large programs
         while box := box and tightened(
             program, box.within(self.objective, self._floor(), self.limit)
         ):
@@ -111,10 +112,10 @@ class Search:
             if first or not self.best:
                 self._improve(point)
             before, gap, first = gap, self.limit - self.reached, False
-            if self.is_closed or point is None or not gap < 0.75 * before:
+            stalls += not gap < 0.75 * before
+            if self.is_closed or point is None or stalls > patience:
                 return None if self.is_closed or limit == -math.inf else box
-            worst = misses(program, point, box.scales).argsort()[-_NARROWED:]
-            box = relaxation.narrowed(np.unique([program.left[worst], program.right[worst]]))
+            box = relaxation.narrowed(relaxation.culprits(point, _NARROWED, stalls % 2 == 1))
         self.cap(self._floor())
         return None
 
