@@ -49,6 +49,14 @@ def totals(labels: Array, values: Array) -> Array:
     return sums
 
 
+def _pattern(gamble: Gamble) -> Hashable:
+    """Equal for single tables that tell the same worlds apart, as the two ends of a range do."""
+    if len(gamble.factors) != 1:
+        return id(gamble)
+    scope, table = gamble.factors[0]
+    return scope, numbered(table.ravel().tolist()).tobytes()
+
+
 class Crossing(NamedTuple):
     """The classes of two partitions at once, with the class of each that they lie in."""
 
@@ -70,7 +78,7 @@ class Classes:
         """Two worlds share a class when every gamble has the same value in both."""
         order = dict.fromkeys([*_inputs(space, gambles), *range(len(space.variables))])
         classes = Classes(space, {v: place for place, v in enumerate(order)}, {}, 1, most)
-        for gamble in gambles:
+        for gamble in {_pattern(gamble): gamble for gamble in gambles}.values():
             classes = classes.crossed(classes.levels(gamble)).classes
         return classes
 
