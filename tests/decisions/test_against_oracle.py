@@ -64,8 +64,9 @@ def test_criteria_and_their_grounds(seed, experts, acts):
             assert slow.highest(parts, evidence, behind) < 1e-15
 
 
-def test_the_hull_does_not_admit_an_act_that_is_best_only_on_an_excluded_edge():
-    test_criteria_and_their_grounds(10241, 2, 4)
+@pytest.mark.parametrize("seed, experts", [(10241, 2), (10477, 1)])
+def test_acts_that_are_best_only_at_an_edge_of_an_open_set(seed, experts):
+    test_criteria_and_their_grounds(seed, experts, 4)
 
 
 @pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 3])

@@ -76,11 +76,14 @@ def admitting(blocks: Blocks, rows: Sequence[Weights]) -> tuple[bool, Mix]:
         return not mix.is_negative, mix
     # A limit of 0 that strict inequalities keep from being reached: only members at their
     # block's very limit could be mixed in, so look among those.
-    faces = []
+    faces, is_level = [], True
     for weight, image in blocks:
         limit = Fraction(image.highest(mix.direction).limit)
+        is_level &= image.highest(combination([(-1, mix.direction)])).limit == -limit
         claim = Range(term(image.quantity(mix.direction)), limit)
         faces.append((weight, Image(image.credal.restrict([Statement(claim)]), image.quantities)))
+    if is_level:  # every member is at that limit, so the stakes exclude none
+        return True, mix
     if not all(face.credal.verdict().consistent for _, face in faces):
         return False, mix
     admitted, narrower = admitting(faces, rows)

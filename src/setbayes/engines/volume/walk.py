@@ -23,7 +23,7 @@ def _visiting_order(frame: Frame) -> Array:
     """
     weight = frame.leverage[frame.free] + (frame.free >= frame.classes)
     hemmed = np.argsort(-weight, kind="stable")[: len(frame.basic)]
-    count, length = len(frame.free), _BETWEEN * len(frame.basic)
+    count, length = len(frame.free), _BETWEEN * len(frame.basic) + 1
     runs = np.split(np.arange(count), range(length, count, length))
     return np.concatenate([part for run in runs for part in (run, hemmed)][:-1])
 
