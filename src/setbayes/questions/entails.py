@@ -1,14 +1,17 @@
 """Whether every member of a set satisfies a claim."""
 
 import itertools
+import random
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
 
 from setbayes import clock
 from setbayes.compile.faces import ranges_of
 from setbayes.engines.distributions import size_of
 from setbayes.engines.membership import satisfies
 from setbayes.engines.outcomes import TIGHT
-from setbayes.errors import LimitError
+from setbayes.errors import LimitError, OutOfTimeError
 from setbayes.model import expressions as ex
 from setbayes.model.algebra import cleared
 from setbayes.model.expressions import ZERO, Expr, Variable
@@ -25,7 +28,11 @@ from setbayes.model.knowledge import (
 )
 from setbayes.model.linearity import is_linear
 from setbayes.sets.base import CredalSet
+from setbayes.sets.image import within
 from setbayes.sets.points import Points
+
+_PROBES = 16
+_CLEARLY = 1e-3  # a member that misses a claim by this much is no rounding error
 
 
 def entails(credal: CredalSet, claim: Claim) -> bool:
@@ -47,11 +54,27 @@ def _breaks_all(credal: CredalSet, claims: Sequence[Claim]) -> bool:
     if isinstance(claim, AllOf):
         return any(_breaks_all(credal, [part, *others]) for part in claim.claims)
     if not others:
+        if not is_linear(claim) and _is_broken_at_an_extreme(credal, claim):
+            return True
         return any(_can_hold(credal, breach) for breach in _breaches(claim))
     if not is_linear(claim):
         raise LimitError("two alternatives that are not linear cannot be ruled out together")
     restricted = (credal.restrict([Statement(breach)]) for breach in _breaches(claim))
     return any(_breaks_all(part, others) for part in restricted)
+
+
+def _is_broken_at_an_extreme(credal: CredalSet, claim: Claim) -> bool:
+    """A few members that are extreme in random directions cost far less than the worst breach."""
+    rng, first = random.Random(0), itertools.islice(_breaches(claim), 2)
+    terms = dict.fromkeys(term for breach in first for term in ex.terms_of(breach.subject))
+    quantities = [within(term.quantity, term.given) for term in terms]
+    with suppress(OutOfTimeError), clock.limit(clock.remaining() / 3):
+        for _ in range(_PROBES if quantities else 0):
+            direction = ex.weighted_sum((Fraction(rng.randint(-9, 9)), q) for q in quantities)
+            best = credal.maximise(ex.term(direction))
+            if best and best.member and not satisfies(best.member, claim, _CLEARLY):
+                return True
+    return False
 
 
 def _breaches(claim: Claim) -> Iterator[Range]:
