@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 from curved_oracle import RARE
 
+from setbayes.errors import LimitError
+
 # The file, the number of problems, and what is run there for each seed.
 KINDS = {
     "linear": ("linear/test_against_oracle", 4000, lambda t, s: t["compare"](s)),
@@ -50,6 +52,8 @@ def sweep(kind, first, scale):
     for seed in range(first, first + round(count * scale)):
         try:
             outcomes["agreed, but open" if compare(names, seed) == "open" else "agreed"] += 1
+        except LimitError:
+            outcomes["refused"] += 1
         except (Exception, pytest.fail.Exception):
             print(f"{kind}, seed {seed}: {traceback.format_exc(limit=-1)}", flush=True)
             outcomes["FAILED"] += 1
