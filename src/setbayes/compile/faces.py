@@ -7,6 +7,7 @@ case for them.
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -93,3 +94,8 @@ def _extents(events: list[ex.Expr]) -> list[int]:
     factors = [space.factor(event) for event in events]
     truths = (np.broadcast_to(f.at(space.completed(grid, f.scope)), shape) for f in factors)
     return [int.from_bytes(np.packbits(truth).tobytes()) for truth in truths]
+
+
+def closed_ranges_of(claim: Claim) -> Iterator[Range]:
+    """With the edges that strict inequalities leave out."""
+    return (replace(part, low_strict=False, high_strict=False) for part in ranges_of(claim))

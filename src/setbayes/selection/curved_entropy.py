@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from setbayes.compile.plan import TooWideError
-from setbayes.engines.curved.entropy import EntropySearch
+from setbayes.engines.curved.entropy import TOO_TIGHT, EntropySearch
 from setbayes.engines.membership import satisfies
 from setbayes.errors import LimitError
 from setbayes.model.linearity import is_linear
@@ -48,10 +48,7 @@ def _searched_summit(curved: Curved, prior: Prior | None) -> Summit:
     inside = [point for point in points if (point[problem.positive] > 1e-10 * scales).all()]
     members = [member for point in inside if (member := system.solver.rechecked(problem, point))]
     if not points or len(members) < len(inside):
-        raise LimitError(
-            "maximum entropy needs more digits than floating point has where the statements "
-            "leave almost no room; widen the tightest of them"
-        )
+        raise LimitError(TOO_TIGHT)
     entropy = search.entropy.at(points[0]) + search.unused
     return Summit(
         entropy, members or [*map(problem.member, points)], None if members else _APPROACHED

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from setbayes import clock
-from setbayes.compile.faces import ranges_of
+from setbayes.compile.faces import closed_ranges_of
 from setbayes.compile.factors import Array
 from setbayes.errors import InputError, LimitError
 from setbayes.model import expressions as ex
@@ -159,7 +159,7 @@ def _compromise(credal: Polytope, groups: Sequence[Sequence[Count]]) -> CredalSe
 
 
 def _closed(statement: Statement) -> Statement:
-    ranges = (replace(r, low_strict=False, high_strict=False) for r in ranges_of(statement.claim))
+    ranges = closed_ranges_of(statement.claim)
     return replace(statement, claim=AllOf(tuple(ranges)))
 
 

@@ -103,8 +103,9 @@ class Branch:
     @cached_property
     def relaxed(self) -> CredalSet:
         linear = all(is_linear(statement.claim) for statement in self.settled)
-        reused = self.parent.relaxed.stating(self.kept) if self.parent and linear else None
-        return reused or self.build(self.knowledge.stating(self.kept))
+        kept = self.kept
+        reused = self.parent.relaxed.stating(kept) if self.parent and linear else None
+        return reused or self.build(self.knowledge.stating(kept))
 
 
 def _alternatives(statement: Statement) -> tuple[Claim, ...]:

@@ -51,6 +51,10 @@ class Bilinear(NamedTuple):
     def height(self) -> int:
         return len(self.equal)
 
+    def misses(self, point: Array) -> Array:
+        """How far the point is from meeting each product."""
+        return np.abs(point[self.result] - point[self.left] * point[self.right])
+
 
 class Draft:
     """Unknowns are numbers, handed around in arrays of any shape. They are only ever added."""

@@ -25,6 +25,10 @@ from setbayes.solvers.bilinear import ONE, Bilinear, Box, Draft
 
 UNKNOWNS = 1_000  # Newton's method is dense
 TIES = 64
+TOO_TIGHT = (
+    "maximum entropy needs more digits than floating point has where the statements "
+    "leave almost no room; widen the tightest of them"
+)
 _TIE = 1e-12  # of the entropy
 _MARGIN = 1e-8  # of the entropy: what linear programs can tell apart
 _SMALL = 2e-3  # a box no wider than this in any probability is left to Newton's method
@@ -166,10 +170,7 @@ class EntropySearch:
             return
         peak = summit(climber, self.entropy, point)
         if peak is None and insist and self.entropy.at(point) > self._floor - 1e-5:
-            raise LimitError(
-                "maximum entropy needs more digits than floating point has where the statements "
-                "leave almost no room; widen the tightest of them"
-            )
+            raise LimitError(TOO_TIGHT)
         if peak is not None and not any(
             _is_same(peak[self.cells], p[self.cells]) for _, p in self.peaks
         ):
@@ -179,7 +180,7 @@ class EntropySearch:
     def _halves(self, box: Box, point: Array) -> list[Box]:
         """Split the factor whose products the point misses most, or else the widest cell."""
         program, widths = self._program, (box.high - box.low).clip(0, 1e9)
-        missed = np.abs(point[program.result] - point[program.left] * point[program.right])
+        missed = program.misses(point)
         scores = sum(
             np.bincount(side, missed, len(point)) for side in (program.left, program.right)
         )

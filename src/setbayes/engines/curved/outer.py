@@ -1,12 +1,11 @@
 """What the linear statements alone say of the parts of a question, exactly."""
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
 from setbayes import clock
-from setbayes.compile.faces import ranges_of
+from setbayes.compile.faces import closed_ranges_of
 from setbayes.engines.distributions import Number
 from setbayes.engines.linear.system import LinearSystem
 from setbayes.model import expressions as ex
@@ -65,8 +64,7 @@ class OuterRanges:
         """With the edges of strict inequalities, so that every supremum is reached."""
         if all(row.relation != ">" for row in self.linear.rows):
             return self.linear
-        ranges = (part for s in self.linear.statements for part in ranges_of(s.claim))
-        closed = (replace(part, low_strict=False, high_strict=False) for part in ranges)
+        closed = (part for s in self.linear.statements for part in closed_ranges_of(s.claim))
         return self.linear.with_statements(map(Statement, closed))
 
     def _ratio_limit(self, above: Term, below: Term) -> Number:

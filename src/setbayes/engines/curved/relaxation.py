@@ -97,7 +97,7 @@ class Relaxation:
         """
         program, scales = self.program, self.box.scales
         result, left, right = program.result, program.left, program.right
-        misses = np.abs(point[result] - point[left] * point[right])
+        misses = program.misses(point)
         if by_cost:
             pulls = np.abs(self.values * self._lp.solution()[1][self.rows])
             pulls = np.bincount(self.columns, pulls * (self.rows >= program.height), len(point))

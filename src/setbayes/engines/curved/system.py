@@ -174,9 +174,10 @@ class CurvedSystem:
             if not isinstance(subject, ex.Term) or subject.given != TRUE:
                 known = replace(known, limit=interval_of(subject, outer.interval)[1])
             solver = self._solver_for(question)
-            if not (member := known.member or solver.member(question)):
-                return None
-            known = replace(known, reached=member.value(question), member=member)
+            if not known.member:
+                if not (member := solver.member(question)):
+                    return None
+                known = replace(known, reached=member.value(question), member=member)
             with suppress(TooWideError):  # what is known is safe, and is reported as open
                 best = solver.maximise(question, known)
                 return replace(best, forcing=self._wholes(best.forcing, bending=True))
